@@ -9,7 +9,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._resources.errors import BadInputError, NacreError, explain
-from ..module_utils._shell.fields import FieldError
+from ..module_utils._resources.fields import FieldError
 from ..plugin_utils._placement.lookups import plain
 from ..plugin_utils._placement.scans import block_lists, read_scan
 from ..plugin_utils._placement.submit_hosts import Hosts, batch_state

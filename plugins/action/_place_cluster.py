@@ -9,8 +9,8 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._resources.errors import BadInputError, NacreError, UnknownError, explain
+from ..module_utils._resources.fields import FieldError
 from ..module_utils._resources.units import GIB, format_duration
-from ..module_utils._shell.fields import FieldError
 from ..module_utils._shell.layers import parse_layer
 from ..plugin_utils._placement.cluster_jobs import (
     Sizing,

@@ -15,8 +15,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._resources.errors import UnknownError
-from ..module_utils._shell.documents import (
+from ..module_utils._resources.documents import (
     FORMAT,
     DamagedError,
     NewerFormatError,
@@ -24,6 +23,7 @@ from ..module_utils._shell.documents import (
     read_document,
     replace_file,
 )
+from ..module_utils._resources.errors import UnknownError
 
 SYSTEM_DIRECTORY = Path("/var/lib/nacre")
 _POLL_SECONDS = 0.5

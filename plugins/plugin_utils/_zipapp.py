@@ -64,12 +64,11 @@ def build_hvsh(version: str, python: str) -> Zipapp:
 
 @functools.cache  # a worker of a drift run asks for each of its hosts
 def build_node_check(version: str, python: str) -> Zipapp:
-    parts = ("_resources", "_managers", "_hardware", "_node_check", "_shell/__init__.py", "_shell/documents.py")
+    parts = ("_resources", "_managers", "_hardware", "_node_check")
     return build_zipapp(f"nacre-node-check-{version}", python, parts, "_node_check.main")
 
 
 @functools.cache
 def build_flow_control(version: str, python: str) -> Zipapp:
-    shared = ("_shell/__init__.py", "_shell/documents.py", "_shell/fields.py", "_managers/__init__.py")
-    parts = ("_resources", "_flows", "_managers/commands.py", *shared)
+    parts = ("_resources", "_flows", "_managers/__init__.py", "_managers/commands.py")
     return build_zipapp(f"nacre-flow-control-{version}", python, parts, "_flows.main")

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._resources.errors import BadInputError
-from .._shell.fields import duration
+from .._resources.fields import duration
 
 _LOGIN = re.compile(r"[a-z_][A-Za-z0-9_.-]{0,31}")
 _KEY = re.compile(r"(?:^|\s)((?:ssh|ecdsa|sk)-[\w@.-]+)\s+(AAAA[A-Za-z0-9+/=]+)(?:\s|$)")

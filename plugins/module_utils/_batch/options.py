@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._managers.commands import CommandRunner
+from .._resources import fields
 from .._resources.errors import BadInputError
-from .._shell import fields
 
 STATE: dict[str, dict[str, Any]] = {
     "submit_host": {"type": "str"},

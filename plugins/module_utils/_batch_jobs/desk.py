@@ -15,8 +15,8 @@ from typing import Any
 
 from .._managers.hostlists import expand, fold
 from .._managers.interface import Chunk, Confinement, Ending, Job, JobId, JobRequest, JobState, Manager
+from .._resources.documents import create_file
 from .._resources.errors import BadInputError, RefusedError, UnknownError, explain
-from .._shell.documents import create_file
 from .meter import Usage, metered, read_report
 from .orders import LATE, Order, Sighting, by_exit_status
 

@@ -15,8 +15,8 @@ from .._batch.options import commands_of
 from .._batch.reading import take_reading
 from .._managers.catalog import MANAGERS
 from .._managers.interface import Manager
+from .._resources.documents import create_file, encode, read_document, temporary_beside
 from .._resources.errors import BadInputError, NacreError, RefusedError, UnknownError, explain
-from .._shell.documents import create_file, encode, read_document, temporary_beside
 from .._shell.names import user_name
 from .._shell.settings import SETTINGS_FILE, Settings, load_settings
 from .desk import Desk

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from .._resources import fields
 from .._resources.errors import BadInputError
-from .._shell import fields
 
 ROLE = "openstack_compute"
 LIBVIRT = ("kvm", "qemu")

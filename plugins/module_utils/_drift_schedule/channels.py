@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from .._shell import fields
+from .._resources import fields
 
 _THIS_HOST = ("localhost", "127.0.0.1", "::1")
 _IMPLICIT_TLS_PORT = 465

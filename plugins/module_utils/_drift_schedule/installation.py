@@ -16,8 +16,8 @@ from .._host.changes import Change, apply_all, report
 from .._host.files import plan_file, plan_removal
 from .._host.machine import Machine
 from .._host.units import Units, check_systemd
+from .._resources.documents import DamagedError, encode, read_document
 from .._resources.errors import BadInputError, RefusedError
-from .._shell.documents import DamagedError, encode, read_document
 from .._shell.programs import run_program
 from .channels import Channels
 from .gauges import ATTEMPT_FILE, DEADLINE_FILE, RUN_FILE, gauge

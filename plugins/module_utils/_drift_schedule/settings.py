@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .._resources import fields
 from .._resources.errors import BadInputError
-from .._shell import fields
 from . import channels
 
 ROLE = "drift_schedule"

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
+from .._resources.documents import DamagedError, read_document
 from .._resources.errors import explain
-from .._shell.documents import DamagedError, read_document
-from .._shell.fields import FieldError, parse_at
+from .._resources.fields import FieldError, parse_at
 from .settings import parse_floors
 
 

@@ -13,8 +13,8 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from .._resources.documents import FORMAT, read_document, understanding
 from .._resources.errors import NacreError, RefusedError, UnknownError, explain
-from .._shell.documents import FORMAT, read_document, understanding
 from .floors import Floors
 from .limits import Limits
 from .reports import table_of

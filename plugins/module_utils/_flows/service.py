@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from .._resources.documents import encode, temporary_beside
 from .._resources.errors import UnknownError, explain
-from .._shell.documents import encode, temporary_beside
 from .control import Controller
 from .floors import Floors
 from .limits import Limits

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .._resources import fields
+from .._resources.documents import DamagedError, read_document
 from .._resources.errors import BadInputError
 from .._resources.units import format_rate, parse_rate
-from .._shell import fields
-from .._shell.documents import DamagedError, read_document
 
 PROGRAM = "nacre-flow-control"
 SETTINGS_FILE = Path("/etc/nacre/flow-control.json")

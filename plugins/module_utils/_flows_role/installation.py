@@ -19,8 +19,8 @@ from .._host.changes import Change, apply_all, report
 from .._host.files import plan_file, plan_link, plan_removal
 from .._host.machine import Machine
 from .._host.units import Units, check_systemd
+from .._resources.documents import encode
 from .._resources.errors import BadInputError, RefusedError
-from .._shell.documents import encode
 from .request import ROLE, launcher
 
 SERVICE = f"{PROGRAM}.service"

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from .._flows.settings import PERCENTAGES, PROGRAM, Settings, parse_settings
+from .._resources import fields
 from .._resources.errors import BadInputError
-from .._shell import fields
 
 ROLE = "flow_control"
 METRICS_NAME = "nacre_flows.prom"

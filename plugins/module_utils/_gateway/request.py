@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._compute_role.request import ROLE, private_key
+from .._resources import fields
 from .._resources.errors import BadInputError
-from .._shell import fields
 
 PREFIX = f"{ROLE}_batch"
 _NAME = fields.matching(r"[A-Za-z0-9_][A-Za-z0-9_.@-]{0,63}", "a name of letters, digits and _.@-")

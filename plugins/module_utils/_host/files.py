@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from .._shell.documents import create_file, temporary_beside
+from .._resources.documents import create_file, temporary_beside
 from .changes import Change
 from .machine import Machine
 

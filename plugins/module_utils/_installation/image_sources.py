@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from .._resources.documents import temporary_beside
 from .._resources.errors import BadInputError, RefusedError
-from .._shell.documents import temporary_beside
 from .._shell.images import Image, ImageStore, checksum
 from .request import ROLE, WantedImage
 

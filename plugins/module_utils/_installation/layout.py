@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .._resources.documents import load, write_document
 from .._shell.described import PLACEMENT_FILE
-from .._shell.documents import load, write_document
 from .._shell.session import LAUNCHER
 from .._shell.settings import SETTINGS_FILE
 

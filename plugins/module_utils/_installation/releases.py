@@ -10,8 +10,8 @@ from pathlib import Path
 
 from .._host.builds import Build
 from .._host.changes import Change
+from .._resources.documents import create_file, temporary_beside
 from .._resources.errors import BadInputError, RefusedError, explain
-from .._shell.documents import create_file, temporary_beside
 from .._shell.programs import run_program
 from .._shell.registry import Registry
 from .layout import Layout, Manifest

@@ -11,8 +11,8 @@ from typing import Any
 
 from .._managers.catalog import MANAGERS, detect
 from .._managers.commands import CommandRunner
+from .._resources import fields
 from .._resources.errors import BadInputError, RefusedError
-from .._shell import fields
 from .._shell.images import FIRMWARES
 from .._shell.names import catalog_name
 from .._shell.settings import Settings, parse_settings

@@ -13,7 +13,7 @@ from typing import Any
 
 from .._host.changes import Change
 from .._managers.hostlists import fold
-from .._shell.documents import DamagedError, read_document, write_document
+from .._resources.documents import DamagedError, read_document, write_document
 
 _MODE = 0o644
 _USER_DATA = re.compile(r"\s*user[\s_-]+data\s*", re.IGNORECASE)

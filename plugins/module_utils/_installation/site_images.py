@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any
 
 from .._host.changes import Change
+from .._resources.documents import DamagedError
 from .._resources.errors import UnknownError
 from .._shell.disks import inspect_image
-from .._shell.documents import DamagedError
 from .._shell.images import Image, ImageStore, checksum
 from .._shell.registry import Registry
 from . import image_sources

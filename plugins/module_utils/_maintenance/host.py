@@ -14,8 +14,8 @@ from pathlib import Path
 from .._compute_role.identity import pinned_identity
 from .._host.machine import Machine
 from .._managers.commands import CommandRunner
+from .._resources.documents import load, write_document
 from .._resources.errors import RefusedError, UnknownError
-from .._shell.documents import load, write_document
 
 RECORDS = "/var/lib/nacre/maintenance"
 REBOOT_FLAG = "/run/reboot-required"

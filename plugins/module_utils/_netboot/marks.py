@@ -11,8 +11,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from .._resources.documents import load, write_document
 from .._resources.errors import RefusedError
-from .._shell.documents import load, write_document
 
 MARKED, INSTALLING, INSTALLED, FAILED = "marked", "installing", "installed", "failed"
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .._resources import fields
+from .._resources.documents import build, read_document
 from .._resources.errors import BadInputError, RefusedError, UnknownError
-from .._shell import fields
-from .._shell.documents import build, read_document
 from .marks import FAILED, INSTALLED, INSTALLING, Marks
 
 REMEDY = "run site.yml with `--tags netboot`"

@@ -14,8 +14,8 @@ from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingTCPServer
 
+from .._resources.documents import read_document
 from .._resources.errors import BadInputError, NacreError, RefusedError
-from .._shell.documents import read_document
 from . import places
 from .marks import FAILED, INSTALLED, Mark, Marks
 

@@ -14,8 +14,8 @@ from typing import Any
 
 from .._hardware.verdict import MISMATCH, OK, UNKNOWN
 from .._managers.catalog import node_manager
+from .._resources.documents import FORMAT, load
 from .._resources.errors import BadInputError, NacreError, UnknownError, explain
-from .._shell.documents import FORMAT, load
 from .check import Result, run_check
 from .deadline import HurriedRunner, probe_within
 from .draining import Drainer

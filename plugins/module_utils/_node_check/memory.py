@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .._resources.documents import DamagedError, NewerFormatError, load, write_document
 from .._resources.errors import UnknownError
-from .._shell.documents import DamagedError, NewerFormatError, load, write_document
 
 #: Counts by kind, part and counter, as the probe gives them.
 Counters = dict[str, dict[str, dict[str, int]]]

@@ -21,8 +21,8 @@ from .._managers.commands import CommandRunner
 from .._node_check.deadline import probe_within
 from .._node_check.memory import Store
 from .._node_check.settings import PROGRAM, SETTINGS_FILE, STATE_DIRECTORY, Settings
+from .._resources.documents import FORMAT
 from .._resources.errors import BadInputError, UnknownError
-from .._shell.documents import FORMAT
 from .._shell.programs import run_program
 from .request import ROLE, Request, launcher
 from .units import SERVICE, TIMER, Systemctl, plan_states, unit_texts

@@ -10,8 +10,8 @@ from typing import Any
 from .._hardware.settings import Settings as Leniency
 from .._managers.hostlists import expand
 from .._node_check.settings import PROGRAM, Settings
+from .._resources import fields
 from .._resources.errors import BadInputError
-from .._shell import fields
 
 ROLE = "node_check"
 

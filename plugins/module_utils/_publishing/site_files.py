@@ -10,8 +10,8 @@ from pathlib import Path
 from .._host.changes import Change
 from .._managers.commands import CommandRunner
 from .._managers.slurm import ask
+from .._resources.documents import create_file, temporary_beside
 from .._resources.errors import RefusedError, UnknownError
-from .._shell.documents import create_file, temporary_beside
 
 
 def slurm_settings(commands: CommandRunner) -> dict[str, str]:

@@ -9,10 +9,10 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .._resources.documents import create_file, random_token, write_document
 from .._resources.errors import BadInputError, RefusedError
 from .._resources.units import MIB, approximate_size, format_size
 from .disks import create_overlay
-from .documents import create_file, random_token, write_document
 from .images import Image
 from .longevity import hold_room
 from .names import hostname_of

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from .._resources.conditions import Condition, Kind, Properties
+from .._resources.documents import read_document, understanding
 from .._resources.errors import BadInputError
 from .._resources.rules import DataSet, Rules
-from .documents import read_document, understanding
 
 PLACEMENT_FILE = "etc/placement.json"
 _NOT_DESCRIBED = "this site has given hvsh no description of its nodes"

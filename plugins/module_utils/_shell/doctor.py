@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from .._managers.interface import Chunk, JobId, JobRequest, JobState
+from .._resources.documents import Slot, create_file, random_token, write_document
 from .._resources.errors import NacreError, RefusedError, UnknownError, explain
 from .._resources.units import MIB, approximate_size, format_duration
 from . import lifecycle, longevity, policy, stopping, watching
-from .documents import Slot, create_file, random_token, write_document
 from .images import Image
 from .layers import Layer
 from .node_probe import reach

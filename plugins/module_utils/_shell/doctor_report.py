@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .._resources.documents import write_document
 from .doctor import Finding
-from .documents import write_document
 from .names import user_name
 from .session import Session
 

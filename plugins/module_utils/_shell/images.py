@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from .._resources.documents import load, temporary_beside, write_document
 from .._resources.errors import BadInputError, RefusedError, explain
 from .disks import inspect_image
-from .documents import load, temporary_beside, write_document
 from .names import catalog_name
 
 FIRMWARES = ("bios", "uefi")

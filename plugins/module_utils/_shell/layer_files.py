@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from .._resources.errors import BadInputError
+from .._resources.fields import FieldError
 from .._resources.user_files import explain_yaml, read_limited
-from .fields import FieldError
 from .layers import GROUP_KEYS, MAX_FILE_BYTES, Layer, parse_layer
 
 _MAX_DEPTH = 6

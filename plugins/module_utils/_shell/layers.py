@@ -7,7 +7,7 @@ import shlex
 from typing import Any
 
 from .._managers.hostlists import expand
-from . import fields
+from .._resources import fields
 from .names import catalog_name
 
 MAX_GUESTS = 256

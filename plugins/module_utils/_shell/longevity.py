@@ -10,9 +10,9 @@ import time
 from pathlib import Path
 
 from .._managers.interface import Manager
+from .._resources.documents import create_file, temporary_beside
 from .._resources.errors import RefusedError
 from .._resources.units import MIB, approximate_size, format_duration
-from .documents import create_file, temporary_beside
 from .memories import Memory, reserve_all, room_for
 from .records import Record
 from .settings import Settings

@@ -14,9 +14,9 @@ import shutil
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
+from .._resources.documents import DamagedError, NewerFormatError, build, decode, encode, understanding
 from .._resources.errors import RefusedError
 from .._resources.units import MIB
-from .documents import DamagedError, NewerFormatError, build, decode, encode, understanding
 from .records import Record
 from .spec import Guest
 

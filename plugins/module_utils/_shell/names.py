@@ -6,8 +6,8 @@ import os
 import pwd
 import re
 
+from .._resources import fields
 from .._resources.errors import BadInputError
-from . import fields
 
 MAX_NAME_LENGTH = 40
 

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from .._resources.documents import Slot, build, read_document
 from .._resources.errors import NacreError, RefusedError, explain
 from . import channel
-from .documents import Slot, build, read_document
 from .kvm import kvm_problem
 from .pacing import ticks
 from .runner import capabilities

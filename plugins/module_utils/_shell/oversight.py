@@ -16,9 +16,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from .._resources.documents import DamagedError
 from .._resources.errors import BadInputError, NacreError, RefusedError, UnknownError, explain
 from . import moving, stopping
-from .documents import DamagedError
 from .names import user_name
 from .records import Record
 from .registry import Claim

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from .._resources.documents import DamagedError, build, random_token, read_document, understanding
 from .._resources.errors import BadInputError, RefusedError
 from .._resources.suggestions import suggestion
 from . import ssh
-from .documents import DamagedError, build, random_token, read_document, understanding
 from .images import Image
 from .names import hostname_of
 from .spec import Guest

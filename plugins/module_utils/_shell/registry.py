@@ -14,8 +14,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from .._resources.documents import DamagedError, NewerFormatError, load, write_document
 from .._resources.errors import UnknownError, explain
-from .documents import DamagedError, NewerFormatError, load, write_document
 from .records import Store
 
 _MAX_ENTRY_BYTES = 1 << 16

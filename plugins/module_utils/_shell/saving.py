@@ -9,10 +9,10 @@ from __future__ import annotations
 import dataclasses
 import io
 
+from .._resources.documents import temporary_beside
 from .._resources.errors import RefusedError
 from . import lifecycle, starting
 from .disks import flatten
-from .documents import temporary_beside
 from .images import Image
 from .records import Record
 from .session import Session

@@ -12,9 +12,9 @@ from typing import Any
 from .._managers.catalog import MANAGERS
 from .._managers.commands import CommandRunner
 from .._managers.interface import Manager
+from .._resources import fields
+from .._resources.documents import read_document, understanding
 from .._resources.units import MIB
-from . import fields
-from .documents import read_document, understanding
 from .layers import Layer, parse_layer
 from .names import catalog_name
 

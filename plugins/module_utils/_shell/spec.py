@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
+from .._resources.documents import build
 from .._resources.errors import BadInputError
 from .._resources.units import GIB, format_duration, format_size
-from .documents import build
 from .layers import GROUP_KEYS, JOB_KEYS, MAX_FILE_BYTES, MAX_GUESTS, Layer
 from .names import hostname_of, user_name
 

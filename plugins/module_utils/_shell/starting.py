@@ -10,11 +10,11 @@ from collections.abc import Sequence
 
 from .._managers.hostlists import expand
 from .._managers.interface import Chunk, Job, JobRequest, JobState
+from .._resources.documents import create_file, random_token
 from .._resources.errors import RefusedError, UnknownError
 from . import longevity
 from .confining import Errand, confine
 from .disks import create_overlay
-from .documents import create_file, random_token
 from .names import hostname_of
 from .pacing import ticks
 from .records import Record, publish, staging

@@ -16,8 +16,8 @@ from functools import cached_property
 from pathlib import Path
 
 from .._managers.interface import Confinement, JobId
+from .._resources.documents import Slot, build, read_document, understanding, write_document
 from .._resources.errors import RefusedError
-from .documents import Slot, build, read_document, understanding, write_document
 from .settings import Settings
 from .spec import Guest, Spec
 

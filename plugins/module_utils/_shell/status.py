@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._managers.interface import Job, JobId, JobState, Manager
+from .._resources.documents import DamagedError
 from .._resources.errors import UnknownError, explain
-from .documents import DamagedError
 from .memories import Memory
 from .records import Record
 from .spec import Guest

@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 
 from .._managers.interface import JobState
+from .._resources.documents import DamagedError
 from .._resources.errors import NacreError, UnknownError
 from . import successors
 from .access import open_service
-from .documents import DamagedError
 from .memories import memories_of
 from .pacing import scheduler_ticks, ticks
 from .records import Record, Store

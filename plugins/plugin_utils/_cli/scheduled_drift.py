@@ -36,7 +36,7 @@ def _page_arguments(arguments: list[str]) -> list[str]:
 def command(ended: bool, file: Path) -> None:
     """Fetch the site repository and compare the site with it. Start it with `systemctl start nacre-drift`."""
     from ...module_utils._drift_schedule.settings import Settings
-    from ...module_utils._shell.documents import load
+    from ...module_utils._resources.documents import load
     from .._drift.scheduled import ScheduledRun
     from .output import say
 

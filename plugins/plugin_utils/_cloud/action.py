@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 from ansible.plugins.action import ActionBase
 
 from ...module_utils._resources.errors import BadInputError, NacreError, explain
-from ...module_utils._shell.fields import FieldError
+from ...module_utils._resources.fields import FieldError
 from .._nova.scheduling import Policy
 from .._placement.lookups import plain
 from .._placement.submit_hosts import Hosts, batch_state, shell_settings

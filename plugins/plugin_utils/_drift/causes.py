@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import NamedTuple
 
-from ...module_utils._shell.documents import DamagedError, NewerFormatError, read_document, understanding
+from ...module_utils._resources.documents import DamagedError, NewerFormatError, read_document, understanding
 from .._history import History
 from .model import GIT, HOST, UNKNOWN
 from .observation import OPAQUE, SKIPPED, Observation, digest

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._drift_schedule.channels import Channels
+from ...module_utils._resources.documents import replace_file
 from ...module_utils._resources.errors import UnknownError
 from ...module_utils._resources.tables import printable
-from ...module_utils._shell.documents import replace_file
 from .._history import History
 from .._site.names import fold, natural_key
 from .junit import junit

@@ -7,8 +7,8 @@ from collections import Counter
 from itertools import groupby
 from typing import Any
 
+from ...module_utils._resources.documents import FORMAT
 from ...module_utils._resources.tables import printable
-from ...module_utils._shell.documents import FORMAT
 from .._site.names import fold, natural_key
 from .news import BACK, CHANGED, GONE, LOST, NEW, REPAIRED, News
 

@@ -10,8 +10,15 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
+from ...module_utils._resources.documents import (
+    FORMAT,
+    DamagedError,
+    NewerFormatError,
+    build,
+    read_document,
+    understanding,
+)
 from ...module_utils._resources.errors import RefusedError, UnknownError
-from ...module_utils._shell.documents import FORMAT, DamagedError, NewerFormatError, build, read_document, understanding
 from .._history import History
 
 CLEAN, DRIFTED, FAILED, UNREACHABLE, EXCUSED = STATES = ("clean", "drifted", "failed", "unreachable", "excused")

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._drift_schedule.channels import Channels, read_channels
+from ...module_utils._resources.documents import FORMAT, DamagedError, NewerFormatError, load
 from ...module_utils._resources.errors import BadInputError, UnknownError
+from ...module_utils._resources.fields import FieldError
 from ...module_utils._resources.user_files import explain_pasting
-from ...module_utils._shell.documents import FORMAT, DamagedError, NewerFormatError, load
-from ...module_utils._shell.fields import FieldError
 from .._history import History
 from .._site.yaml_tree import UnreadableError, Written, parse
 from .messages import body, payload, subject

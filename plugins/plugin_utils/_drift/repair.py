@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ...module_utils._resources.documents import DamagedError, NewerFormatError, read_document, understanding
 from ...module_utils._resources.errors import BadInputError
 from ...module_utils._resources.suggestions import hint
-from ...module_utils._shell.documents import DamagedError, NewerFormatError, read_document, understanding
 from .._history import History
 from .._site.names import natural_key
 from .checking import Request, check_site

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ...module_utils._shell.documents import DamagedError, NewerFormatError, read_document, understanding
+from ...module_utils._resources.documents import DamagedError, NewerFormatError, read_document, understanding
 from .._history import History
 from .._jobs.record import Job
 from .._jobs.store import recorded_jobs

@@ -6,8 +6,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ...module_utils._resources.documents import replace_file
 from ...module_utils._resources.errors import RefusedError
-from ...module_utils._shell.documents import replace_file
 from .source import RunningGuest
 
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._guests.client import NotInstalledError, read_answer
+from ...module_utils._resources.documents import build
 from ...module_utils._resources.errors import RefusedError, UnknownError, explain
-from ...module_utils._shell.documents import build
 
 _NOT_FOUND, _SSH_FAILED = 127, 255
 # These become parts of paths, commands and a known-hosts file.

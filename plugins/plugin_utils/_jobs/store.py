@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, get_args
 
+from ...module_utils._resources.documents import DamagedError, NewerFormatError, read_document
 from ...module_utils._resources.errors import explain
-from ...module_utils._shell.documents import DamagedError, NewerFormatError, read_document
 from .._history import History
 from .record import Job, JobLog, Status
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._managers.catalog import NODE_MANAGERS
+from ...module_utils._resources import fields
 from ...module_utils._resources.errors import BadInputError
 from ...module_utils._resources.suggestions import nearest
-from ...module_utils._shell import fields
 from .._site.names import expand
 
 #: Returns a variable's value, or None.

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ...module_utils._netboot import places
 from ...module_utils._netboot.orders import Machine
+from ...module_utils._resources.documents import FORMAT
 from ...module_utils._resources.errors import BadInputError
-from ...module_utils._shell.documents import FORMAT
 from .._zipapp import build_zipapp
 from . import formats
 from .addresses import AddressBook
@@ -26,7 +26,7 @@ _BASE_PACKAGES = (
 )
 _SERVICE_PARTS = (
     *("_netboot/__init__.py", "_netboot/marks.py", "_netboot/places.py", "_netboot/service.py"),
-    *("_resources/__init__.py", "_resources/errors.py", "_shell/__init__.py", "_shell/documents.py"),
+    *("_resources/__init__.py", "_resources/errors.py", "_resources/documents.py"),
 )
 
 

@@ -10,8 +10,8 @@ from typing import Any
 
 from netaddr import EUI, INET_PTON, AddrFormatError, IPAddress, IPNetwork, mac_unix_expanded
 
+from ...module_utils._resources import fields
 from ...module_utils._resources.errors import BadInputError
-from ...module_utils._shell import fields
 
 ROLE = "netboot"
 DHCP, DNS, INSTALL = "dhcp", "dns", "install"

@@ -11,9 +11,9 @@ from typing import Any
 from ...module_utils._batch.reading import VERSION, Reading
 from ...module_utils._managers.state_interface import Booking, NodeLoad, QueueLoad
 from ...module_utils._node_check.reasons import PREFIX
+from ...module_utils._resources import fields
 from ...module_utils._resources.errors import BadInputError, UnknownError
 from ...module_utils._resources.user_files import read_limited, unless_dash
-from ...module_utils._shell import fields
 from .._site.model import Description
 from .batch_systems import BatchNames
 from .state import Hold, NodeKey, NodeState, Obstacle, Queue, Reservation, State

@@ -8,7 +8,7 @@ from functools import cache
 from types import UnionType
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from ...module_utils._shell.fields import FieldError, parse_at
+from ...module_utils._resources.fields import FieldError, parse_at
 
 Builder = Callable[[Any], Any]
 

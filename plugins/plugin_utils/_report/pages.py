@@ -11,7 +11,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from ...module_utils._shell.documents import temporary_beside
+from ...module_utils._resources.documents import temporary_beside
 from .._site.templating import page_templates
 
 _TEMPLATES = Path(__file__).with_name("templates")

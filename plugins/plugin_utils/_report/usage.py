@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from markupsafe import Markup
 
-from ...module_utils._shell.documents import DamagedError, NewerFormatError, read_document, understanding
+from ...module_utils._resources.documents import DamagedError, NewerFormatError, read_document, understanding
 from .._history import History
 from .._placement.state import State
 from .charts import Series, bar_chart, line_chart

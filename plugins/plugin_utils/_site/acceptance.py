@@ -14,8 +14,8 @@ from typing import Any
 from ...module_utils._hardware.compare import compare
 from ...module_utils._hardware.probed import Probed
 from ...module_utils._hardware.verdict import UNKNOWN, Verdict
+from ...module_utils._resources.documents import create_file, temporary_beside
 from ...module_utils._resources.errors import BadInputError, RefusedError, UnknownError
-from ...module_utils._shell.documents import create_file, temporary_beside
 from .amendments import Patch, amendments, patched
 from .changes import Change, changes_between
 from .drafts import Draft, unified_diff

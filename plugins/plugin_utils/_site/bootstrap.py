@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...module_utils._resources.documents import temporary_beside
 from ...module_utils._resources.errors import BadInputError
-from ...module_utils._shell.documents import temporary_beside
 from .drafts import Draft
 from .files import DirectoryTree
 from .folding import fold_nodes

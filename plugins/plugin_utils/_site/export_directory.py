@@ -6,8 +6,8 @@ import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 
+from ...module_utils._resources.documents import DamagedError, read_document, temporary_beside, write_document
 from ...module_utils._resources.errors import BadInputError
-from ...module_utils._shell.documents import DamagedError, read_document, temporary_beside, write_document
 
 _LIST = ".nacre-export.json"
 

@@ -16,8 +16,8 @@ from ...module_utils._batch_jobs.orders import Order, Sighting
 from ...module_utils._managers.commands import CommandRunner
 from ...module_utils._managers.kubernetes_state import KUBERNETES, KubernetesState
 from ...module_utils._managers.state_interface import NodeLoad, QueueLoad
+from ...module_utils._resources.documents import replace_file
 from ...module_utils._resources.errors import UnknownError
-from ...module_utils._shell.documents import replace_file
 from .._placement.batch_systems import batch_name
 from .._site.environments import Environment
 from .carriers import Write, overdue

@@ -11,8 +11,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ...module_utils._batch_jobs.orders import Sighting
+from ...module_utils._resources.documents import load, random_token, read_document, understanding
 from ...module_utils._resources.errors import BadInputError, explain
-from ...module_utils._shell.documents import load, random_token, read_document, understanding
 from .._history import History
 from .._jobs.record import Job
 

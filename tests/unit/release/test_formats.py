@@ -26,9 +26,9 @@ from ansible_collections.nacre.hpc.plugins.module_utils._netboot.marks import Ma
 from ansible_collections.nacre.hpc.plugins.module_utils._netboot.orders import find_machine
 from ansible_collections.nacre.hpc.plugins.module_utils._node_check import memory as node_memory
 from ansible_collections.nacre.hpc.plugins.module_utils._node_check import settings as node_check
+from ansible_collections.nacre.hpc.plugins.module_utils._resources.documents import load, read_document
 from ansible_collections.nacre.hpc.plugins.module_utils._resources.errors import BadInputError, NacreError
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.described import load_described
-from ansible_collections.nacre.hpc.plugins.module_utils._shell.documents import load, read_document
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.images import ImageStore
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.layer_files import read_layer
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.memories import Memory

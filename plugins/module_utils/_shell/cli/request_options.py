@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..._resources.errors import BadInputError
-from ..fields import FieldError
+from ..._resources.fields import FieldError
 from ..layer_files import inline_user_data, read_layer, read_text
 from ..layers import Layer, parse_layer
 from ..session import Session

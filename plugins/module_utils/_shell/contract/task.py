@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..._managers.interface import JobId
+from ..._resources.documents import Slot, build, read_document
 from ..._resources.errors import NacreError
 from ..._resources.units import GIB, MIB
-from ..documents import Slot, build, read_document
 from ..pacing import ticks
 from ..runner.children import END_SIGNALS
 from ..settings import Settings

@@ -11,8 +11,8 @@ from typing import Any
 
 from ..._managers.catalog import MANAGERS
 from ..._managers.interface import Chunk, Ending, Job, JobId, JobRequest, JobState
+from ..._resources.documents import Slot, create_file, random_token, write_document
 from ..._resources.errors import NacreError, RefusedError
-from ..documents import Slot, create_file, random_token, write_document
 from ..settings import Settings
 from .checking import Witness, await_, eventually
 from .task import AWKWARD_TEXT, MEMORY

@@ -13,8 +13,8 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from ..._resources.documents import build, read_document
 from ..._resources.errors import NacreError, RefusedError, UnknownError, explain
-from ..documents import build, read_document
 from ..memories import Hardware, Memory, Saved
 from ..pacing import ticks
 from ..starts import RESUMING, Start

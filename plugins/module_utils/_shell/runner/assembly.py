@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from ..._managers.hostlists import expand
+from ..._resources.documents import replace_file
 from ..._resources.errors import RefusedError
-from ..documents import replace_file
 from ..records import Record
 from ..spec import Guest
 from ..starts import Start

@@ -7,9 +7,9 @@ import os
 import time
 from pathlib import Path
 
+from ..._resources import fields
+from ..._resources.documents import DamagedError
 from ..._resources.errors import BadInputError, RefusedError
-from .. import fields
-from ..documents import DamagedError
 from ..images import Image, write_sparse
 from ..records import staging
 from ..session import Session

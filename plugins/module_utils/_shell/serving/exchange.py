@@ -7,8 +7,8 @@ import os
 import sys
 from typing import Any
 
+from ..._resources.documents import FORMAT
 from ..._resources.errors import RefusedError, UnknownError
-from ..documents import FORMAT
 from ..records import Record
 from ..session import Session
 

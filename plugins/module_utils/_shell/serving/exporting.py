@@ -7,9 +7,9 @@ import os
 import shutil
 from pathlib import Path
 
+from ..._resources.documents import temporary_beside
 from ..._resources.errors import NacreError, UnknownError
 from ..disks import create_overlay, flatten
-from ..documents import temporary_beside
 from ..memories import Memory
 from ..pacing import ticks
 from ..records import Record

@@ -8,9 +8,9 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from ..._resources import fields
+from ..._resources.documents import FORMAT
 from ..._resources.errors import BadInputError, NacreError, RefusedError, explain
-from .. import fields
-from ..documents import FORMAT
 from ..names import catalog_name, user_name
 from ..session import Session, find_prefix
 from ..settings import load_settings

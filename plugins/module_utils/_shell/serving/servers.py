@@ -7,11 +7,12 @@ import dataclasses
 from collections.abc import Iterable
 from typing import Any
 
+from ..._resources import fields
+from ..._resources.documents import DamagedError
 from ..._resources.errors import BadInputError, NacreError, RefusedError
 from ..._resources.units import MIB
-from .. import fields, lifecycle, stopping
+from .. import lifecycle, stopping
 from ..creation import Supplies
-from ..documents import DamagedError
 from ..images import FIRMWARES
 from ..layers import GROUP_KEYS, JOB_KEYS
 from ..longevity import ENDLESS

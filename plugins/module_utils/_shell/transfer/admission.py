@@ -9,12 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..._resources.documents import temporary_beside
 from ..._resources.errors import RefusedError
 from ..._resources.units import format_duration
 from .. import policy, starting, stopping
 from ..confining import Errand
 from ..creation import check_names_free
-from ..documents import temporary_beside
 from ..images import Image
 from ..layers import Layer
 from ..records import Record

@@ -12,8 +12,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from ..._resources.documents import FORMAT, decode
 from ..._resources.errors import BadInputError, RefusedError, UnknownError, explain
-from ..documents import FORMAT, decode
 from ..session import LAUNCHER
 
 GREETING = b"hvsh is listening\n"

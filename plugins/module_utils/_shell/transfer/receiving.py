@@ -11,10 +11,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ..._resources.documents import build, random_token, temporary_beside, write_document
 from ..._resources.errors import NacreError, RefusedError, UnknownError, explain
 from .. import longevity, starting, stopping, watching
 from ..disks import create_overlay
-from ..documents import build, random_token, temporary_beside, write_document
 from ..images import Image
 from ..memories import Memory, Saved
 from ..pacing import ticks

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..._resources.documents import create_file, random_token, temporary_beside
 from ..._resources.errors import NacreError, RefusedError, explain
 from .. import moving, starting, stopping, successors
-from ..documents import create_file, random_token, temporary_beside
 from ..layers import Layer
 from ..memories import HEADER_BYTES, Memory, memories_of
 from ..names import hostname_of

@@ -11,9 +11,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import IO, cast
 
+from ..._resources.documents import create_file
 from ..._resources.errors import RefusedError
 from ..._resources.units import MIB
-from ..documents import create_file
 from ..programs import run_program
 from ..records import Record
 from ..runner.children import spawn

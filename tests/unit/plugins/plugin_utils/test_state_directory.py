@@ -5,7 +5,7 @@ import subprocess
 from datetime import UTC, datetime
 
 import pytest
-from ansible_collections.nacre.hpc.plugins.module_utils._shell.documents import NewerFormatError
+from ansible_collections.nacre.hpc.plugins.module_utils._resources.documents import NewerFormatError
 from ansible_collections.nacre.hpc.plugins.plugin_utils import _history
 from ansible_collections.nacre.hpc.plugins.plugin_utils._drift.model import Run, last_run, store_run
 from ansible_collections.nacre.hpc.plugins.plugin_utils._history import BusyError, History

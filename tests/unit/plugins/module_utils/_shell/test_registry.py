@@ -4,9 +4,9 @@ import os
 from unittest import mock
 
 import pytest
+from ansible_collections.nacre.hpc.plugins.module_utils._resources.documents import NewerFormatError
 from ansible_collections.nacre.hpc.plugins.module_utils._resources.errors import UnknownError
 from ansible_collections.nacre.hpc.plugins.module_utils._shell import registry
-from ansible_collections.nacre.hpc.plugins.module_utils._shell.documents import NewerFormatError
 
 
 def test_a_guest_claims_its_image_for_good_and_its_release_while_it_has_a_job(site):

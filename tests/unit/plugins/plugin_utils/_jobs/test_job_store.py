@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from ansible_collections.nacre.hpc.plugins.module_utils._shell.documents import NewerFormatError
+from ansible_collections.nacre.hpc.plugins.module_utils._resources.documents import NewerFormatError
 from ansible_collections.nacre.hpc.plugins.plugin_utils._history import History
 from ansible_collections.nacre.hpc.plugins.plugin_utils._jobs.reading import read_log
 from ansible_collections.nacre.hpc.plugins.plugin_utils._jobs.record import Job

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .._resources.errors import UnknownError
+from .errors import UnknownError
 
 FORMAT = 1
 _SLOT_BYTES = 4096

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from .._resources.suggestions import suggestion
-from .._resources.units import MIB, format_duration, format_size, parse_duration, parse_size
+from .suggestions import suggestion
+from .units import MIB, format_duration, format_size, parse_duration, parse_size
 
 Parser = Callable[[Any], Any]
 
