@@ -1,7 +1,16 @@
 ---
 - name: Apply the baseline
-  hosts: "{{ 'baseline' if 'baseline' in groups | default([]) else '!all' }}"
+  hosts: "{{ 'baseline' if 'baseline' in __site_groups else '!all' }}"
   tags: [baseline]
+  # Ansible validates a role's variables whatever --tags says, so a role that it leaves out gets no hosts.
+  vars: &choice
+    __site_tags: [baseline, drift_schedule, flow_control, hardware, hypervisor_shell, monitoring, netboot, node_check,
+                  node_features, openstack_compute, openstack_publish, openstack_scheduler, publish, slurm_topology]
+    __site_asked: "{{ ansible_run_tags | default(['all']) | list }}"
+    # Any other tag may be on an import of this playbook, and then chooses every play.
+    __site_left_out: "{{ __site_tags | difference(__site_asked) if __site_asked is subset(__site_tags) else [] }}"
+    # Naming a group that does not exist would give a warning.
+    __site_groups: "{{ groups | default([]) | list | difference(__site_left_out) }}"
   gather_facts: false
   become: true
   # A file that is written but not read would look right to the next run.
@@ -10,16 +19,18 @@
     - nacre.hpc.baseline
 
 - name: Install the hypervisor shell
-  hosts: hypervisor_shell
+  hosts: "{{ '!all' if 'hypervisor_shell' in __site_left_out else 'hypervisor_shell' }}"
   tags: [hypervisor_shell]
+  vars: *choice
   # The role needs no facts, and gathering them fails where the system's Python is too old.
   gather_facts: false
   roles:
     - nacre.hpc.hypervisor_shell
 
 - name: Install the node check
-  hosts: node_check
+  hosts: "{{ '!all' if 'node_check' in __site_left_out else 'node_check' }}"
   tags: [node_check]
+  vars: *choice
   gather_facts: false
   become: true
   roles:
@@ -50,25 +61,29 @@
         where: "{{ slurm_topology_where | default(omit) }}"
 
 - name: Join hypervisors and batch clusters to the cloud
-  # Naming a group that does not exist would give a warning.
-  hosts: "{{ 'openstack_compute' if 'openstack_compute' in groups | default([]) else '!all' }}"
+  hosts: "{{ 'openstack_compute' if 'openstack_compute' in __site_groups else '!all' }}"
   tags: [openstack_compute]
+  vars: *choice
   gather_facts: false
   become: true
   roles:
     - nacre.hpc.openstack_compute
 
 - name: Control the flows on Open vSwitch
-  hosts: "{{ 'flow_control' if 'flow_control' in groups | default([]) else '!all' }}"
+  hosts: "{{ 'flow_control' if 'flow_control' in __site_groups else '!all' }}"
   tags: [flow_control]
+  vars: *choice
   gather_facts: false
   become: true
   roles:
     - nacre.hpc.flow_control
 
 - name: Extend Nova's scheduler
-  hosts: "{{ 'openstack_scheduler' if 'openstack_scheduler' in groups | default([]) else '!all' }}"
+  hosts: >-
+    {{ 'openstack_scheduler'
+       if 'openstack_scheduler' in (groups | default([]) if 'publish' in __site_asked else __site_groups) else '!all' }}
   tags: [openstack_scheduler, publish]
+  vars: *choice
   gather_facts: false
   become: true
   roles:
@@ -87,8 +102,11 @@
       run_once: true # noqa: run-once[task]
 
 - name: Monitor the site
-  hosts: "{{ ['monitoring', 'monitoring_server'] | select('in', groups | default([])) | join(':') or '!all' }}"
+  hosts: >-
+    {{ '!all' if 'monitoring' in __site_left_out
+       else ['monitoring', 'monitoring_server'] | select('in', __site_groups) | join(':') or '!all' }}
   tags: [monitoring]
+  vars: *choice
   gather_facts: false
   become: true
   force_handlers: true
@@ -96,16 +114,18 @@
     - nacre.hpc.monitoring
 
 - name: Schedule drift runs
-  hosts: "{{ 'drift_schedule' if 'drift_schedule' in groups | default([]) else '!all' }}"
+  hosts: "{{ 'drift_schedule' if 'drift_schedule' in __site_groups else '!all' }}"
   tags: [drift_schedule]
+  vars: *choice
   gather_facts: false
   become: true
   roles:
     - nacre.hpc.drift_schedule
 
 - name: Serve DHCP, DNS and the installer
-  hosts: "{{ 'netboot' if 'netboot' in groups | default([]) else '!all' }}"
+  hosts: "{{ 'netboot' if 'netboot' in __site_groups else '!all' }}"
   tags: [netboot]
+  vars: *choice
   gather_facts: false
   become: true
   roles:
