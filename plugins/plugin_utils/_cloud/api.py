@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ...module_utils._resources.errors import BadInputError, RefusedError, UnknownError
@@ -20,6 +20,13 @@ class ApiError(RefusedError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+def _complaint(reply: Any, details: object) -> str:
+    """Of Placement's errors, openstacksdk 4.4 keeps only the status."""
+    with suppress(ValueError, LookupError, TypeError):
+        details = reply.json()["errors"][0]["detail"]
+    return " ".join(str(details).split())
 
 
 class Cloud:
@@ -74,7 +81,7 @@ class Cloud:
             try:
                 raise_from_response(reply)
             except HttpException as error:
-                problem = f"{self.name}: {method} {path}: {reply.status_code} {' '.join(str(error.details).split())}"
+                problem = f"{self.name}: {method} {path}: {reply.status_code} {_complaint(reply, error.details)}"
                 if reply.status_code >= 500:
                     raise UnknownError(problem) from None
                 raise ApiError(reply.status_code, problem) from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
+from ...module_utils._resources.errors import UnknownError
 from .._nova.scheduling import Policy
 from .._site.names import fold
 from .._site.rules import Flavor
@@ -29,6 +30,10 @@ def _set_traits(cloud: Cloud, provider: str, wanted: Collection[str]) -> None:
             return
         except ApiError as error:
             if error.status != 409 or not left:
+                raise
+        except UnknownError as error:
+            # Placement 13 answers 500 if the generation changes between its check and its write.
+            if "concurrently updated" not in str(error) or not left:
                 raise
 
 
