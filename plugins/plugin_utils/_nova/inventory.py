@@ -18,6 +18,8 @@ MIB, GIB = 1 << 20, 1 << 30
 _NOMINAL_MEMORY_PER_CORE = 4 * GIB
 #: Seconds for which one answer serves all the queues.
 _RECENT = 5
+#: Placement refuses a provider's whole inventory if one figure is larger. In MiB, it is 2 PiB.
+_LARGEST_FIGURE = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -95,4 +97,7 @@ def _statistics(queue: Queue) -> dict[str, int]:
 def _inventory(total: int, largest: int, reserved: int = 0) -> dict[str, int]:
     if total < 1 or largest < 1:  # Placement accepts no zero, and keeps a class that is in use
         total = largest = reserved = 1
+    if total > _LARGEST_FIGURE:
+        total, reserved = _LARGEST_FIGURE, max(0, _LARGEST_FIGURE - (total - reserved))
+        largest = min(largest, total)
     return {"total": total, "reserved": reserved, "min_unit": 1, "max_unit": largest, "step_size": 1}

@@ -69,3 +69,15 @@ def test_the_trial_names_a_misspelt_queue_and_only_warns_of_one_account():
         "warnings": ["alice@submit: no route"],
     }
     assert len(try_out(gateway, lambda user: silent)["errors"]) == 2
+
+
+@pytest.mark.parametrize(("free_gib", "offered"), [(2**33 - 5, 2**31 - 1), (500, 500)])
+def test_no_figure_is_above_what_placement_accepts(tmp_path, free_gib, offered):
+    queue = dataclasses.replace(QUEUE, nodes=[Node("a", True, 16, 2**22 * GIB, 0, 0)])
+    cluster = SimpleNamespace(capacity=lambda servers: Capacity([queue], 2**33 * GIB, free_gib * GIB))
+    survey = Survey(tmp_path / "capacity.json", ["alice"], lambda user: cluster)
+    survey.refresh([])
+    inventories = survey.inventories("batch")
+    assert max(figure for each in inventories.values() for figure in each.values()) == 2**31 - 1
+    assert inventories["MEMORY_MB"]["total"] == 2**31 - 1
+    assert inventories["DISK_GB"]["total"] - inventories["DISK_GB"]["reserved"] == offered
