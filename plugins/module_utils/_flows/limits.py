@@ -12,10 +12,12 @@ from .switch import Port
 OLDEST_KERNEL = (5, 11)
 _TAKEN = "it has another XDP program"
 _UNSUPPORTED = "limits need Linux {}.{} with bpf(2)".format(*OLDEST_KERNEL)
+_FORBIDDEN = "limits need root, and a container must allow bpf(2), CAP_BPF, CAP_NET_ADMIN and CAP_PERFMON"
 _CAUSES = {
     errno.EBUSY: _TAKEN,
     errno.EEXIST: _TAKEN,
-    errno.EPERM: "limits need root, and a container must allow bpf(2) and CAP_NET_ADMIN",
+    errno.EPERM: _FORBIDDEN,
+    errno.EACCES: _FORBIDDEN,  # without CAP_PERFMON, the verifier refuses to subtract a packet's start from its end
     errno.EINVAL: _UNSUPPORTED,
     errno.ENOSYS: _UNSUPPORTED,
 }

@@ -189,3 +189,14 @@ def test_bad_settings_are_named(tmp_path, capsys, text, complaint):
 def test_settings_are_read_as_people_save_them(tmp_path):
     (tmp_path / "settings").write_bytes(b'\xef\xbb\xbf{"version": 1,\r\n"Link-Rate": " 25 Gbit/s", "uplinks": "eth1"}')
     assert load_settings(tmp_path / "settings") == Settings(link_rate=25 * 10**9, uplinks=["eth1"])
+
+
+@pytest.mark.parametrize("number", [errno.EPERM, errno.EACCES])
+def test_a_refusal_by_the_kernel_or_its_verifier_names_the_capabilities(number):
+    def attach(_device):
+        raise OSError(number, "refused")
+
+    limits = Limits(attach)
+    (problem,) = limits.apply({PORTS[0]: 10**6}, until=1)
+    assert "CAP_PERFMON" in problem
+    assert limits.in_force == {}
