@@ -26,6 +26,16 @@ from .threads import background, log
 _QUIT_TIMEOUT = 10
 
 
+def list_forwards(monitor: Monitor) -> str:
+    """From 11.2, QEMU can be built without the human monitor. It has an experimental command in its place."""
+    try:
+        return str(monitor.execute("human-monitor-command", {"command-line": "info usernet"}))
+    except MonitorError as error:
+        if "has not been found" not in str(error):
+            raise
+    return "".join(stack["info"] for stack in monitor.execute("x-query-usernet"))
+
+
 class QemuProcess:
     def __init__(
         self,
@@ -67,7 +77,7 @@ class QemuProcess:
                 os.sched_setaffinity(cpu["thread-id"], pin)
             if self.machine.macs is not None:
                 return
-            forwards = self.monitor.execute("human-monitor-command", {"command-line": "info usernet"})
+            forwards = list_forwards(self.monitor)
         except MonitorError as error:
             raise RefusedError(f"QEMU did not start: {self.last_words(error)}") from None
         if not (forward := re.search(r"HOST_FORWARD\]\s+\d+\s+127\.0\.0\.1\s+(\d+)", forwards)):
