@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import sys
+from pathlib import Path
 from typing import Any
 
 from ansible.plugins.action import ActionBase
@@ -18,6 +20,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         if arguments["state"] == "present":
             variables = {key: self._templar.template(task_vars.get(f"{ROLE}_{key}")) for key in KEYS}
             arguments["payload"] = json.dumps(variables, default=str)
+            arguments["own_executable"] = str(Path(sys.executable).with_name("nacre"))
         try:
             return dict(self._execute_module("nacre.hpc._drift_schedule", arguments, task_vars=task_vars))
         finally:

@@ -17,6 +17,10 @@ options:
   payload:
     description: The role's variables, as JSON. The action plugin supplies it.
     type: str
+  own_executable:
+    description: Where C(nacre) would be beside the Python that runs Ansible. The action plugin supplies it.
+    type: str
+    default: ""
 """
 
 EXAMPLES = """
@@ -43,10 +47,11 @@ from ..module_utils._drift_schedule.settings import read_variables
 from ..module_utils._outcome import conclude
 
 
-def _converge(state: str, payload: str, check_mode: bool) -> dict[str, Any]:
-    if state == "absent":
+def _converge(given: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+    if given["state"] == "absent":
         return Installation().remove(check_mode=check_mode)
-    return Installation().install(*read_variables(json.loads(payload)), check_mode=check_mode)
+    settings, channels = read_variables(json.loads(given["payload"]))
+    return Installation().install(settings, channels, given["own_executable"], check_mode=check_mode)
 
 
 def main() -> None:
@@ -54,10 +59,11 @@ def main() -> None:
         argument_spec={
             "state": {"type": "str", "required": True, "choices": ["present", "absent"]},
             "payload": {"type": "str", "no_log": True},
+            "own_executable": {"type": "str", "default": ""},
         },
         supports_check_mode=True,
     )
-    conclude(module, lambda: _converge(module.params["state"], module.params["payload"], module.check_mode))
+    conclude(module, lambda: _converge(module.params, module.check_mode))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import dataclasses
 import grp
 import os
 import pwd
+import re
 import shutil
 from collections.abc import Callable
 from functools import partial
@@ -21,10 +22,10 @@ from .._resources.errors import BadInputError, RefusedError
 from .._shell.programs import run_program
 from .channels import Channels
 from .gauges import ATTEMPT_FILE, DEADLINE_FILE, RUN_FILE, gauge
-from .settings import PGP_KEY, ROLE, SECRETS_FILE, SETTINGS_FILE, Settings
+from .settings import PGP_KEY, PLAIN_PATH, ROLE, SECRETS_FILE, SETTINGS_FILE, Settings
 from .units import SERVICE, TIMER, unit_texts
 
-_SEARCH_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
+_SEARCH_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin")
 
 
 def _owner(settings: Settings) -> tuple[int, int]:
@@ -74,10 +75,11 @@ class Installation:
         self._states = Units(Machine(root, run))
         self._units = root / "etc/systemd/system"
 
-    def install(self, settings: Settings, channels: Channels, *, check_mode: bool) -> dict[str, Any]:
+    def install(
+        self, settings: Settings, channels: Channels, own_executable: str = "", *, check_mode: bool
+    ) -> dict[str, Any]:
         self._preflight(settings)
-        executable = settings.executable or shutil.which("nacre", path=_SEARCH_PATH) or "/usr/local/bin/nacre"
-        settings = dataclasses.replace(settings, executable=executable)
+        settings = dataclasses.replace(settings, executable=settings.executable or self._find_nacre(own_executable))
         lacking = self._lacking(settings)
         try:
             uid, gid = _owner(settings)
@@ -119,6 +121,12 @@ class Installation:
 
     def _at(self, path: str | Path) -> Path:
         return self._root / Path(path).relative_to("/")
+
+    def _find_nacre(self, own_executable: str) -> str:
+        """The system's comes first, since it is the same whichever administrator runs the role."""
+        paths = [*(f"{directory}/nacre" for directory in _SEARCH_PATH), own_executable]
+        usable = (path for path in paths if re.fullmatch(PLAIN_PATH, path) and shutil.which(self._at(path)))
+        return next(usable, "/usr/local/bin/nacre")
 
     def _preflight(self, settings: Settings) -> None:
         check_systemd(self._root, ROLE, will_write=True)

@@ -18,7 +18,8 @@ SECRETS_FILE = Path("/etc/nacre/drift-notify.json")
 PGP_KEY = "-----BEGIN PGP PUBLIC KEY BLOCK-----"
 
 # These go into unit files, which expand % and $.
-_path = fields.matching(r"/[A-Za-z0-9_./+-]*", "an absolute path of letters, digits and _./+-")
+PLAIN_PATH = r"/[A-Za-z0-9_./+-]*"
+_path = fields.matching(PLAIN_PATH, "an absolute path of letters, digits and _./+-")
 _account = fields.matching(r"[A-Za-z0-9_][\w.@-]*", "the name of an account")
 role_name = fields.matching(r"\w+(\.\w+)*|\w[\w-]*", "the name of a role")
 

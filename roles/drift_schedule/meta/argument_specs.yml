@@ -134,4 +134,6 @@ argument_specs:
           The history. If you change it, set C(NACRE_HISTORY) for the team too, or their runs take another lock.
       drift_schedule_executable:
         type: path
-        description: The C(nacre) command. By default the one in C(/usr/local/bin) or C(/usr/bin).
+        description: >-
+          The C(nacre) command. By default the one in C(/usr/local/bin) or C(/usr/bin), or else the one in Ansible's
+          virtual environment. Set it if administrators have environments of their own.

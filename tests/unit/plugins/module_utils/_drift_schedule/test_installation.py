@@ -41,9 +41,9 @@ class Host:
             self.active = {"start": True, "stop": False}.get(verb, self.active)
         return f"UnitFileState={'enabled' * self.enabled}\nActiveState={'active' if self.active else 'inactive'}\n"
 
-    def install(self, check_mode=False, **variables):
+    def install(self, check_mode=False, own="", **variables):
         installation = Installation(self.root, self.run)
-        return installation.install(*read_variables({**VARIABLES, **variables}), check_mode=check_mode)
+        return installation.install(*read_variables({**VARIABLES, **variables}), own, check_mode=check_mode)
 
     def files(self):
         return {str(path.relative_to(self.root)) for path in self.root.rglob("*") if path.is_file()}
@@ -94,6 +94,22 @@ def test_removal_leaves_only_the_history(host):
     assert Installation(host.root, host.run).remove(check_mode=False)["changed"]
     assert (host.files(), host.enabled, host.active) == ({"opt/bin/nacre", "var/lib/nacre/history.json"}, False, False)
     assert not Installation(host.root, host.run).remove(check_mode=False)["changed"]
+
+
+def test_the_timer_runs_the_systems_nacre_or_else_the_one_beside_ansible(host):
+    service = host.root / "etc/systemd/system/nacre-drift.service"
+    host.install(executable=None, own="/opt/bin/nacre")
+    assert "ExecStart=/opt/bin/nacre " in service.read_text()
+    (host.root / "usr/bin").mkdir(parents=True)
+    (host.root / "usr/bin/nacre").touch()
+    host.install(executable=None, own="/opt/bin/nacre")
+    assert "ExecStart=/usr/bin/nacre " in service.read_text()
+
+
+def test_a_nacre_whose_path_a_unit_file_would_misread_is_not_taken(host):
+    (host.root / "opt/bin").rename(host.root / "opt/100% mine")
+    with pytest.raises(RefusedError, match="set drift_schedule_executable"):
+        host.install(executable=None, own="/opt/100% mine/nacre")
 
 
 @pytest.mark.parametrize(
