@@ -10,6 +10,7 @@ from typing import Any
 from ansible.module_utils.common.validation import check_type_bool, check_type_dict
 from ansible.plugins.action import ActionBase
 
+from ..module_utils._resources.accounts import expand_home
 from ..module_utils._resources.errors import BadInputError, NacreError, explain
 from ..plugin_utils._site.bootstrap import Host, Plan, plan_bootstrap, write_plan
 from ..plugin_utils._site.names import fold
@@ -23,8 +24,8 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         super().run(tmp, task_vars)
         assert task_vars
         variables = {str(name): task_vars["hostvars"][name] for name in task_vars["ansible_play_hosts_all"]}
-        directory = Path(self._task.args["directory"]).expanduser().absolute()
         try:
+            directory = expand_home(self._task.args["directory"]).absolute()
             plan = plan_bootstrap(directory, [_host(name, own) for name, own in variables.items()])
             if not self._task.check_mode:
                 write_plan(directory, plan)

@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ..module_utils._resources.accounts import expand_home
 from ..plugin_utils._host_action import HostAction
 from ..plugin_utils._netboot.addresses import address_book, described_records
 from ..plugin_utils._netboot.formats import Loaders
@@ -26,7 +27,7 @@ class ActionModule(HostAction):
             variables["domain"] = variables["domain"] or description.sites[site].document.get("domain")
         settings = read_settings(variables)
         book = address_book(settings, described, task_vars["inventory_hostname_short"])
-        own_space = Path(directory or task_vars["playbook_dir"], Path(settings.config_space).expanduser())
+        own_space = Path(directory or task_vars["playbook_dir"], expand_home(settings.config_space))
         loaders = Loaders(**self._task.args["loaders"])
         files = server_files(book, settings, loaders, own_space if settings.config_space else None)
         payload = json.dumps({str(path): base64.b64encode(content).decode() for path, content in files.items()})

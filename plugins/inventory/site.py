@@ -56,6 +56,7 @@ from typing import Any
 from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
+from ..module_utils._resources.accounts import expand_home
 from ..module_utils._resources.errors import NacreError, explain
 from ..plugin_utils._inventory.site_hosts import NODES, SERVERS, Host, hosts_of
 from ..plugin_utils._site.loading import load
@@ -72,8 +73,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable):  # type: ignore[misc]
         for key in self._read_config_data(path):
             if key not in self.option_definitions:
                 raise AnsibleParserError(f"unknown option {key}; expected {', '.join(self.option_definitions)}")
-        directory = (Path(path).parent / Path(self.get_option("site")).expanduser()).resolve()
         try:
+            directory = (Path(path).parent / expand_home(self.get_option("site"))).resolve()
             description = load(directory, self._at())
         except (NacreError, OSError) as error:
             raise AnsibleParserError(explain(error)) from None

@@ -88,9 +88,9 @@ _list:
       elements: str
 """
 
-import getpass
 from typing import Any
 
+from ..module_utils._resources.accounts import login_name
 from ..module_utils._resources.errors import BadInputError
 from ..plugin_utils._choice.chooser import Chooser
 from ..plugin_utils._choice.uses import Uses
@@ -110,7 +110,7 @@ class LookupModule(SiteLookup):
         uses = Uses(History.find(directory and self._loader.path_dwim(directory)), chooser.environments)
         answers = []
         for term in terms:
-            job = read_definition(term, description, now, plain(self.get_option("user")) or getpass.getuser())
+            job = read_definition(term, description, now, plain(self.get_option("user")) or login_name())
             comparison = chooser.compare(
                 job.request, uses.of(job.as_job(now)), state, now=now, deadline=job.deadline, only=job.environments
             )

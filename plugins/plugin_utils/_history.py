@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
-import getpass
 import json
 import os
 import stat
@@ -15,6 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from ..module_utils._resources.accounts import expand_home, login_name
 from ..module_utils._resources.documents import (
     FORMAT,
     DamagedError,
@@ -68,10 +68,7 @@ def _birth(pid: int) -> str:
 
 
 def _user() -> str:
-    try:
-        return os.environ.get("SUDO_USER") or getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return str(os.getuid())
+    return os.environ.get("SUDO_USER") or login_name()
 
 
 @dataclass(frozen=True)
@@ -84,7 +81,7 @@ class History:
     def find(cls, given: Path | str | None = None) -> History:
         chosen = given or os.environ.get("NACRE_HISTORY") or (SYSTEM_DIRECTORY if SYSTEM_DIRECTORY.is_dir() else None)
         own = Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state", "nacre")
-        history = cls(Path(chosen or own).expanduser().absolute())
+        history = cls(expand_home(chosen or own).absolute())
         with contextlib.suppress(FileNotFoundError):
             read_document(history.directory / "history.json")  # refuses a later release's layout
         return history

@@ -15,9 +15,9 @@ from .._batch.options import commands_of
 from .._batch.reading import take_reading
 from .._managers.catalog import MANAGERS
 from .._managers.interface import Manager
+from .._resources.accounts import home_of, user_name
 from .._resources.documents import create_file, encode, read_document, temporary_beside
 from .._resources.errors import BadInputError, NacreError, RefusedError, UnknownError, explain
-from .._shell.names import user_name
 from .._shell.settings import SETTINGS_FILE, Settings, load_settings
 from .desk import Desk
 
@@ -47,7 +47,7 @@ def _use_key(file: Path, holder: str) -> str:
 
 def _perform(call: Mapping[str, Any], batch_commands: object) -> dict[str, Any]:
     if call["step"] == "identify":
-        return {"user": user_name(), "home": os.path.expanduser(f"~{user_name()}"), "host": socket.gethostname()}
+        return {"user": user_name(), "home": home_of(user_name()), "host": socket.gethostname()}
     if call["step"] == "use key":
         return {"holder": _use_key(Path(call["file"]), call["holder"])}
     if call["step"] == "free key":

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from .._resources.documents import create_file, temporary_beside
+from .._resources.errors import RefusedError
 from .changes import Change
 from .machine import Machine
 
@@ -40,7 +41,10 @@ def _write(path: Path, content: bytes, mode: int, owner: tuple[str, str] | None)
     with temporary_beside(path) as draft:
         create_file(draft, content, mode)
         if owner:
-            os.chown(draft, pwd.getpwnam(owner[0]).pw_uid, grp.getgrnam(owner[1]).gr_gid)
+            try:
+                os.chown(draft, pwd.getpwnam(owner[0]).pw_uid, grp.getgrnam(owner[1]).gr_gid)
+            except KeyError:
+                raise RefusedError(f"{path} is for {':'.join(owner)}, but this host lacks that user or group") from None
         draft.replace(path)
 
 

@@ -8,11 +8,11 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._resources.accounts import user_name
 from .._resources.errors import BadInputError, NacreError, RefusedError, explain
 from .._resources.suggestions import suggestion
 from .._shell.disks import inspect_image
 from .._shell.layers import Layer
-from .._shell.names import user_name
 from .._shell.registry import Registry
 from .._shell.spec import resolve
 from .._shell.xen import host as xen

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from .._host.changes import Change, apply_all, report
+from .._resources.accounts import user_name
 from .._resources.errors import RefusedError
 from .._shell.images import ImageStore
-from .._shell.names import user_name
 from .._shell.registry import Registry
 from .layout import Layout, Manifest
 from .releases import Releases

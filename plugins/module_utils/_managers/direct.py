@@ -19,6 +19,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from .._resources.accounts import home_of, user_name
 from .._resources.errors import BadInputError, RefusedError, UnknownError, explain
 from .._resources.units import approximate_size
 from . import launching
@@ -84,12 +85,9 @@ class Direct(Manager):
 
     @property
     def _root(self) -> Path:
-        """The home comes from the account, since sudo may leave another in HOME."""
-        import pwd
-
-        account = pwd.getpwuid(os.getuid())
-        directory = self.options.get("job_directory", ".local/state/hvsh/jobs")
-        return Path(account.pw_dir, directory.replace("{user}", account.pw_name))
+        user = user_name()
+        directory = Path(self.options.get("job_directory", ".local/state/hvsh/jobs").replace("{user}", user))
+        return directory if directory.is_absolute() else home_of(user) / directory
 
     def native_options(self, words: Sequence[str], allowed_resources: Collection[str] = ()) -> tuple[str, ...]:
         if words:

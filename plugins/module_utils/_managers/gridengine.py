@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import os
-import pwd
 import re
 import shlex
 import time
@@ -12,6 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .._resources.accounts import account_name
 from .._resources.errors import BadInputError, RefusedError, UnknownError
 from . import gridengine_jobs, gridengine_options, gridengine_shapes
 from .gridengine_replies import (
@@ -44,10 +43,6 @@ _CLOSED = set("dDsCEcou")
 _ALREADY_OVER = re.compile(r"does not exist|already in deletion", re.IGNORECASE)
 _ERRORS_EXPLAINED = 5
 _SHORT_NOTICE = 30
-
-
-def _user() -> str:
-    return pwd.getpwuid(os.getuid()).pw_name
 
 
 def _constraint(text: str) -> str:
@@ -93,7 +88,7 @@ class GridEngine(Manager):
             raise UnknownError(f"job {job.id} may not have been cancelled: {reply.complaint}")
 
     def queues(self) -> list[str]:
-        return self.ranked_queues("-U", _user())
+        return self.ranked_queues("-U", account_name())
 
     def ranked_queues(self, *selection: str) -> list[str]:
         """Grid Engine has no default queue. The lowest sequence number comes first, and subordinate queues last."""
@@ -215,7 +210,8 @@ class GridEngine(Manager):
             return Shape(None, 1, 1)
         known = gridengine_shapes.environments(self.commands, self._option("parallel_environments"))
         for shape in gridengine_shapes.shapes(chunk, choice, known):
-            offered = ["-pe", str(shape.environment), "-U", _user(), *(["-q", ",".join(queues)] if queues else [])]
+            where = ["-q", ",".join(queues)] if queues else []
+            offered = ["-pe", str(shape.environment), "-U", account_name(), *where]
             reply = ask(self.commands, "qselect", offered)
             if is_lost(reply):
                 raise UnknownError(f"qselect gave no answer: {reply.complaint}")
@@ -233,7 +229,7 @@ class GridEngine(Manager):
 
     def _own_jobs(self) -> Element:
         # -s overrides a filter in ~/.sge_qstat.
-        return listing(self.commands, "qstat", ["-u", _user(), "-s", "prs", "-r"])
+        return listing(self.commands, "qstat", ["-u", account_name(), "-s", "prs", "-r"])
 
     def _entry(self, job: JobId) -> Element | None:
         return next(
@@ -248,7 +244,7 @@ class GridEngine(Manager):
         return dataclasses.replace(job, reason=f"{job.reason}: {cause}") if cause else job
 
     def _instances(self, *arguments: str) -> list[Element]:
-        return list(listing(self.commands, "qstat", ["-f", "-u", _user(), *arguments]).iter("Queue-List"))
+        return list(listing(self.commands, "qstat", ["-f", "-u", account_name(), *arguments]).iter("Queue-List"))
 
     def _definitions(self, queues: Sequence[str]) -> list[dict[str, str]]:
         return objects(show(self.commands, "-sq", ",".join(queues)), "qname") if queues else []

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-import os
-import pwd
 import re
 import shlex
 import time
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from .._resources.accounts import account_name
 from .._resources.errors import BadInputError, RefusedError, UnknownError
 from .._resources.units import parse_size
 from . import oar_jobs, oar_options
@@ -102,7 +101,7 @@ class Oar(Manager):
         return oar_jobs.parse_submission(run(self.commands, "oarsub", [*arguments, command]))
 
     def jobs(self, cluster: str | None = None) -> list[Job]:
-        records = job_records(self.commands, f"--user={pwd.getpwuid(os.getuid()).pw_name}")
+        records = job_records(self.commands, f"--user={account_name()}")
         return [oar_jobs.parse_job(job_id, record) for job_id, record in records.items()]
 
     def cancel(self, job: JobId) -> None:

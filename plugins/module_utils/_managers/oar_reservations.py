@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import pwd
 import re
 import time
 
+from .._resources.accounts import account_name
 from .._resources.errors import RefusedError, UnknownError
 from .interface import LackingError
 from .oar_jobs import parse_submission, refusal
@@ -62,7 +62,7 @@ class OarReservations(ReservationManager):
         return found[0]
 
     def create(self, booking: Booking) -> None:
-        caller = pwd.getpwuid(os.getuid()).pw_name
+        caller = account_name()
         if booking.accounts or len(booking.users) > 1:
             raise LackingError("an OAR reservation belongs to one user: name one, and no account")
         owner = one_name(booking.users[0], "user") if booking.users else caller

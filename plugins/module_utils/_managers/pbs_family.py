@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import pwd
 import re
 import shlex
 import time
@@ -13,6 +11,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
+from .._resources.accounts import account_name
 from .._resources.errors import BadInputError, RefusedError, UnknownError
 from . import launching, pbs_options, pbs_records
 from .bundles import Bundle, are_apart, bundles_of, pin
@@ -173,7 +172,7 @@ class PbsFamily(Manager):
     def jobs(self, cluster: str | None = None) -> list[Job]:
         # With -u, qstat prints a table that cuts ids and names short.
         where = ["-q", f"@{cluster}"] if cluster else []
-        reply = ask(self.commands, "qselect", ["-u", pwd.getpwuid(os.getuid()).pw_name, *where])
+        reply = ask(self.commands, "qselect", ["-u", account_name(), *where])
         ids = [JobId(number, cluster) for number in _SELECTED.findall(reply.stdout)]
         if is_troubled(reply) or (reply.stdout.strip() and not ids):
             raise UnknownError(f"qselect gave no listing: {reply.complaint}")

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._managers.hostlists import fold
 from .._managers.interface import Confinement
+from .._resources.accounts import user_name
 from .._resources.conditions import Properties, compile_condition
 from .._resources.errors import BadInputError, RefusedError
 from .._resources.hours import closing, earliest_start, zone_named
 from .._resources.rules import DataSet, Rule, Work
 from .._resources.suggestions import hint
 from .._resources.units import format_duration
-from .names import user_name
 from .session import Session
 from .spec import Spec
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import os
 import platform
 import re
 import time
@@ -11,9 +10,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from .._resources.accounts import home_of, user_name
 from .._resources.documents import write_document
 from .doctor import Finding
-from .names import user_name
 from .session import Session
 
 _MAX_TEXT = 8000
@@ -50,4 +49,4 @@ def write_report(path: Path, session: Session, verdict: str, findings: Sequence[
         "status": verdict,
         "findings": [dataclasses.asdict(finding) for finding in findings],
     }
-    write_document(path, anonymous(report, user_name(), os.path.expanduser(f"~{user_name()}")))
+    write_document(path, anonymous(report, user_name(), home_of(user_name())))

@@ -8,11 +8,11 @@ import grp
 import os
 from pathlib import Path
 
+from .._resources.accounts import user_name
 from .._resources.documents import DamagedError, load, temporary_beside, write_document
 from .._resources.errors import BadInputError
 from .._resources.suggestions import suggestion
 from .images import FIRMWARES, Image, ImageStore, copy_sparse
-from .names import user_name
 from .registry import plain_files
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import pwd
 import re
 
 from .._resources import fields
@@ -26,11 +24,3 @@ def check_guest_name(name: str) -> None:
         )
     if hostname_of(name).isdigit() or hostname_of(name) == "localhost":
         raise BadInputError(f"bad name {name!r}: other programs would take it for an address")
-
-
-def user_name(uid: int | None = None) -> str:
-    uid = os.getuid() if uid is None else uid
-    try:
-        return pwd.getpwuid(uid).pw_name
-    except KeyError:  # the account is gone, but its files are not
-        return str(uid)

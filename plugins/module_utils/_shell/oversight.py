@@ -16,10 +16,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from .._resources.accounts import user_name
 from .._resources.documents import DamagedError
 from .._resources.errors import BadInputError, NacreError, RefusedError, UnknownError, explain
 from . import moving, stopping
-from .names import user_name
 from .records import Record
 from .registry import Claim
 from .session import Session, find_prefix

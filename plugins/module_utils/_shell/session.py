@@ -9,11 +9,11 @@ from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
+from .._resources.accounts import user_name
 from .._resources.errors import BadInputError
 from .described import Described, load_described
 from .images import ImageStore
 from .library import Library
-from .names import user_name
 from .records import Store
 from .registry import Registry
 from .settings import SETTINGS_FILE, load_settings

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from .._managers.catalog import MANAGERS
 from .._managers.commands import CommandRunner
 from .._managers.interface import Manager
 from .._resources import fields
+from .._resources.accounts import home_of
 from .._resources.documents import read_document, understanding
 from .._resources.units import MIB
 from .layers import Layer, parse_layer
@@ -125,10 +125,8 @@ class Settings:
         return MANAGERS[self.batch_system](CommandRunner(self.batch_commands, self.batch_timeout), self.batch_options)
 
     def guest_directory_of(self, user: str) -> Path:
-        """The home comes from the account, since sudo and jobs may leave another in HOME."""
-        return Path(
-            os.path.expanduser(re.sub(r"^~", lambda _: f"~{user}", self.guest_directory.replace("{user}", user)))
-        )
+        path = self.guest_directory.replace("{user}", user)
+        return Path(home_of(user), path[1:].lstrip("/")) if path.startswith("~") else Path(path)
 
     def job_memory(self, guest_memory: int) -> int:
         """Add QEMU's and the runner's overhead, and the page tables, which grow with the guest."""

@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
+from .._resources.accounts import user_name
 from .._resources.documents import build
 from .._resources.errors import BadInputError
 from .._resources.units import GIB, format_duration, format_size
 from .layers import GROUP_KEYS, JOB_KEYS, MAX_FILE_BYTES, MAX_GUESTS, Layer
-from .names import hostname_of, user_name
+from .names import hostname_of
 
 #: What is written to the disk or the seed, and so cannot change between starts.
 FIXED_KEYS = ("user", "ssh_keys", "shares", "image", "disk", "count", "user_data")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import getpass
 import time
 from pathlib import Path
 
 import click
 
+from ...module_utils._resources.accounts import login_name
 from .options import at_option, history_option, json_option, now_option, site_option
 from .output import print_json
 from .reaching_options import Reaching, reaching_options, state_option
@@ -59,7 +59,7 @@ def command(
     description = load(directory, at)
     chooser = Chooser(description)
     now = int(time.time()) if moment is None else read_now(moment, description)
-    definition = read_definition(job, description, now, user or getpass.getuser())
+    definition = read_definition(job, description, now, user or login_name())
     forecast = Uses(History.find(history_directory), chooser.environments).of(definition.as_job(now))
     state = reaching.state(directory, description, live, state_file)
     comparison = chooser.compare(

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import getpass
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import click
 
+from ...module_utils._resources.accounts import login_name
 from ...module_utils._resources.errors import BadInputError
 from ...module_utils._resources.units import approximate_size, format_duration, parse_duration, parse_size
 from .forecast import confidence_option
@@ -37,7 +37,7 @@ def _amount(parse: Callable[[str], int]) -> Callable[[click.Context, click.Param
 @click.option("--memory", callback=_amount(parse_size), metavar="SIZE", help="For the whole job, such as 8G.")
 @click.option("--name", metavar="NAME", help="The job's name.")
 @click.option("--queue", metavar="NAME", help="The queue or partition.")
-@click.option("--user", metavar="NAME", default=getpass.getuser, help="As the log names them. By default you.")
+@click.option("--user", metavar="NAME", default=login_name, help="As the log names them. By default you.")
 @confidence_option
 @site_option_with(
     "The description, for its environments and slowdowns. By default $NACRE_SITE, or else those of the history."

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from ...module_utils._resources.accounts import expand_home
 from .options import at_option, history_option, json_option, site_option
 from .output import print_json, say
 
@@ -69,7 +70,7 @@ def command(
         environments=environments or definition.environments,
         directory=os.path.abspath(os.path.expanduser(definition.directory or ".")),
     )
-    sender = Sender(caller, description, str(job_directory.expanduser().absolute()) if job_directory else None)
+    sender = Sender(caller, description, str(expand_home(job_directory).absolute()) if job_directory else None)
     sent = sender.send(definition, key, show=None if as_json else lambda each: print_comparison(each, say))
     comparison = {"comparison": sent.comparison and sent.comparison.to_json()}
     if not (ticket := sent.ticket):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ NO_SYSTEM = "none"
 
 
 def _file(value: Any) -> str:
-    if not (path := Path(fields.line(value)).expanduser().absolute()).is_file():
+    if not (path := Path(os.path.expanduser(fields.line(value))).absolute()).is_file():
         raise ValueError(f"expected a file of tasks, but there is no file {path}")
     return str(path)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import socket
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -10,8 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ...module_utils._batch.steps import answer_of
+from ...module_utils._resources.accounts import home_of, user_name
 from ...module_utils._resources.errors import BadInputError, NacreError, UnknownError
-from ...module_utils._shell.names import user_name
 from .._history import History
 from .._placement.batch_systems import BatchNames
 from .._placement.state_files import Survey
@@ -37,7 +36,7 @@ class Caller:
 
     def job_directory(self, system: str, id: str, given: str | None) -> str:
         """A batch job's is on the submit host, and a pod's log is kept on this one."""
-        home = os.path.expanduser(f"~{user_name()}") if system == KUBERNETES else self.home
+        home = home_of(user_name()) if system == KUBERNETES else self.home
         return str(Path(home, (given or ".nacre/jobs").removeprefix("~/"), id))
 
     def use_key(self, ticket: Ticket, given: str | None) -> None:

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ...module_utils._batch_jobs.orders import Order
+from ...module_utils._resources.accounts import user_name
 from ...module_utils._resources.errors import BadInputError, NacreError, RefusedError, UnknownError
-from ...module_utils._shell.names import user_name
 from .._choice.chooser import Chooser
 from .._choice.comparison import Comparison, Option
 from .._choice.uses import Uses

@@ -18,10 +18,10 @@ from ansible_collections.nacre.hpc.plugins.module_utils._flows import service as
 from ansible_collections.nacre.hpc.plugins.module_utils._flows.switch import Counters, Port, Traffic
 from ansible_collections.nacre.hpc.plugins.module_utils._hardware.machine import Copy
 from ansible_collections.nacre.hpc.plugins.module_utils._managers.commands import CommandRunner, Reply
+from ansible_collections.nacre.hpc.plugins.module_utils._resources.accounts import user_name
 from ansible_collections.nacre.hpc.plugins.module_utils._shell import cli as hvsh
 from ansible_collections.nacre.hpc.plugins.module_utils._shell import doctor, lifecycle, moving, oversight, ssh
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.cli import connecting, images
-from ansible_collections.nacre.hpc.plugins.module_utils._shell.names import user_name
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.session import Session
 from ansible_collections.nacre.hpc.plugins.plugin_utils._cli.main import main as nacre
 from ansible_collections.nacre.hpc.plugins.plugin_utils._drift import checking, repair

@@ -17,9 +17,9 @@ from ansible_collections.nacre.hpc.plugins.module_utils._managers.commands impor
 from ansible_collections.nacre.hpc.plugins.module_utils._managers.state_interface import Booking
 from ansible_collections.nacre.hpc.plugins.module_utils._node_check import main as node_check
 from ansible_collections.nacre.hpc.plugins.module_utils._node_check.draining import Outcome
+from ansible_collections.nacre.hpc.plugins.module_utils._resources.accounts import user_name
 from ansible_collections.nacre.hpc.plugins.module_utils._shell import cli as hvsh
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.cli.parser import build_parser
-from ansible_collections.nacre.hpc.plugins.module_utils._shell.names import user_name
 from ansible_collections.nacre.hpc.plugins.plugin_utils._cli.commands import nacre
 from ansible_collections.nacre.hpc.plugins.plugin_utils._cli.main import main
 from ansible_collections.nacre.hpc.plugins.plugin_utils._drift.messages import payload

@@ -12,9 +12,9 @@ from ..._managers.commands import CommandRunner
 from ..._managers.interface import LackingError
 from ..._managers.state_catalog import reservation_manager, state_reader
 from ..._managers.state_interface import Booking
+from ..._resources.accounts import user_name
 from ..._resources.documents import random_token
 from ..._resources.errors import RefusedError
-from ..names import user_name
 from .checking import Check, eventually, require
 from .trials import PATIENCE
 

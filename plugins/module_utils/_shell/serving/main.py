@@ -9,9 +9,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ..._resources import fields
+from ..._resources.accounts import user_name
 from ..._resources.documents import FORMAT
 from ..._resources.errors import BadInputError, NacreError, RefusedError, explain
-from ..names import catalog_name, user_name
+from ..names import catalog_name
 from ..session import Session, find_prefix
 from ..settings import load_settings
 from . import cache, capacity, exporting, linking, servers

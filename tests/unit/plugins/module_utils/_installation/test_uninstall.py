@@ -1,6 +1,6 @@
 import pytest
+from ansible_collections.nacre.hpc.plugins.module_utils._resources.accounts import user_name
 from ansible_collections.nacre.hpc.plugins.module_utils._resources.errors import RefusedError
-from ansible_collections.nacre.hpc.plugins.module_utils._shell.names import user_name
 
 
 def test_the_host_ends_as_it_began(host):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import pytest
 from ansible_collections.nacre.hpc.plugins.module_utils._managers.commands import CommandRunner, Reply
+from ansible_collections.nacre.hpc.plugins.module_utils._resources.accounts import user_name
 from ansible_collections.nacre.hpc.plugins.module_utils._shell import cli
-from ansible_collections.nacre.hpc.plugins.module_utils._shell.names import user_name
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.session import Session
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.starts import Report
 
