@@ -13,6 +13,8 @@ from ..module_utils._resources.errors import UnknownError
 
 _PLAYBOOKS = Path(__file__).parents[2] / "playbooks"
 _COLLECTIONS = Path(__file__).parents[5]
+#: ansible-core 2.19 provokes this warning from cryptography, which would head whatever Ansible says.
+PYTHON = (sys.executable, "-Wignore:DSA is deprecated")
 
 
 def write_site_source(scratch: Path, directory: Path) -> str:
@@ -26,7 +28,7 @@ def run_playbook(name: str, inventories: Sequence[str], variables: object, optio
     search_path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(_COLLECTIONS))))
     arguments = [*(f"--inventory={inventory}" for inventory in inventories), "-e", json.dumps(variables), *options]
     result = subprocess.run(
-        [sys.executable, "-m", "ansible", "playbook", *arguments, _PLAYBOOKS / name],
+        [*PYTHON, "-m", "ansible", "playbook", *arguments, _PLAYBOOKS / name],
         stdin=subprocess.DEVNULL,  # Ansible asks for passwords on the terminal itself
         capture_output=True,
         text=True,

@@ -135,7 +135,7 @@ def _check_description(directory: Path) -> None:
 
 def _complaint(process: subprocess.CompletedProcess[str]) -> NacreError:
     lines = Secrets().in_prose(process.stdout.strip()).split("\n")
-    if lines[0].startswith("usage:"):
+    if any(line.startswith("usage:") for line in lines):
         lines = [line for line in lines if ": error: " in line][:1] or lines
     told = "\n".join(lines[-_COMPLAINT_LINES:]) or f"it ended with status {process.returncode}"
     bad_input = process.returncode in _BAD_INPUT or "Completely failed to parse" in told or "no hosts to target" in told

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import subprocess
-import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+
+from .._playbooks import PYTHON
 
 _PLAYBOOKS = Path(__file__).parents[3] / "playbooks"
 _DRIVER = Path(__file__).parents[1] / "_driver" / "main.py"
@@ -28,7 +29,7 @@ def launch(
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, (variables.get("PYTHONPATH"), str(_COLLECTIONS))))
     arguments = [*(f"--inventory={each}" for each in inventories), *options, *(("--check", "--diff") if check else ())]
     return subprocess.run(
-        [sys.executable, "-P", _DRIVER, *arguments, *map(str, playbooks)],
+        [*PYTHON, "-P", _DRIVER, *arguments, *map(str, playbooks)],
         stdin=subprocess.DEVNULL,  # Ansible asks for passwords on the terminal itself
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

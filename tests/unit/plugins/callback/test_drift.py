@@ -191,3 +191,12 @@ def test_a_missing_playbook_is_bad_input(tmp_path, capsys, monkeypatch):
     (tmp_path / "ansible.cfg").write_text("[nacre]\ndrift_playbooks = lost.yml\n")
     assert main(["drift", "--site", str(tmp_path), "--history", str(tmp_path / "history")]) == 2
     assert "lost.yml: no such playbook" in capsys.readouterr().err
+
+
+def test_an_option_that_ansible_lacks_gets_one_line_and_no_warning(tmp_path, monkeypatch, capsys):
+    write_site(tmp_path)
+    monkeypatch.delenv("PYTHONWARNINGS", raising=False)
+    assert drift(tmp_path, "--", "--bogus")[0] == 2
+    said = capsys.readouterr().err
+    assert "unrecognized arguments: --bogus" in said
+    assert "DSA" not in said
