@@ -30,6 +30,7 @@ OUTCOMES = {
         "systemctl list-timers --all 'nacre*'": "0 timers listed",
         "ssh node1 systemctl list-timers --all 'nacre*'": "0 timers listed",
         "ssh compute1 systemctl is-active nova-compute": "inactive",
+        "ssh compute1 'find /etc/nacre /var/lib/nacre 2>/dev/null | echo left: $(cat) .'": "left: .",
         "ssh submit scontrol show reservation": "No reservations",
         "echo $(find /shared/apps -name 'hvsh*' | wc -l) files": "0 files",
     },

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from .._host.changes import Change
-from .._host.files import plan_removals
+from .._host.files import plan_removals, remove_if_empty
 from .._host.machine import Machine
 from .._host.units import Units
 from .._resources.errors import RefusedError
@@ -46,3 +46,9 @@ def plan_retirement(machine: Machine, cloud: Cloud, identity: Identity) -> list[
     paths = [path for daemon in daemons for path in (daemon.settings_file, daemon.drop_in().path)]
     paths += [*migration.PATHS, *map(stamp_file, names), CA_FILE, VCENTER_CA_FILE, COMPUTE_ID_FILE, IDENTITY_FILE]
     return changes + plan_removals(machine, paths)
+
+
+def remove_directories(machine: Machine) -> None:
+    """Nacre's own, where the retirement has left them empty."""
+    settings, stamps = machine.path(IDENTITY_FILE).parent, machine.path(stamp_file(NOVA.unit)).parent
+    remove_if_empty(settings / "migration", settings, stamps, stamps.parent)

@@ -14,7 +14,7 @@ from .cloud import Cloud
 from .emptying import Emptying
 from .identity import Identity, check_unchanged, new_identity, pinned_identity
 from .joining import Joining
-from .leaving import plan_disabling, plan_retirement
+from .leaving import plan_disabling, plan_retirement, remove_directories
 from .registration import Registration
 from .request import Request, read_request
 from .settings import agent_settings
@@ -94,4 +94,5 @@ def _leave(step: str, request: Request, machine: Machine, pinned: Identity | Non
         emptying.check_emptied(moved=not check_mode)
     if step == "retire" and not check_mode:
         Units(machine).systemctl("daemon-reload")
+        remove_directories(machine)
     return report(changes)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .._host.changes import Change, apply_all, report
-from .._host.files import plan_file, plan_removal
+from .._host.files import plan_file, plan_removal, remove_if_empty
 from .._host.machine import Machine
 from .._host.units import Units, check_systemd
 from .._resources.documents import DamagedError, encode, read_document
@@ -114,6 +114,7 @@ class Installation:
             # Stopping a run writes a metric, which must go too.
             apply_all([*states, *units, *plan_removal(self._metrics_files())])
             apply_all(plan_removal([self._at(SECRETS_FILE), self._at(SETTINGS_FILE)]))
+            remove_if_empty(self._at(SETTINGS_FILE).parent)
             if units:
                 self._run("systemctl", "daemon-reload")
                 shutil.rmtree(self._at("/var/cache/nacre-drift"), ignore_errors=True)

@@ -16,7 +16,7 @@ from .._flows.limits import OLDEST_KERNEL
 from .._flows.settings import FLOORS_DIRECTORY, PROGRAM, RUN_DIRECTORY, SETTINGS_FILE, Settings, load_settings
 from .._host.builds import Build, Program, try_out
 from .._host.changes import Change, apply_all, report
-from .._host.files import plan_file, plan_link, plan_removal
+from .._host.files import plan_file, plan_link, plan_removal, remove_if_empty
 from .._host.machine import Machine
 from .._host.units import Units, check_systemd
 from .._resources.documents import encode
@@ -103,9 +103,7 @@ class Installation:
             apply_all([*states, *unit, *files])
             if unit:
                 self._units.systemctl("daemon-reload")
-            for directory in (self._program.releases, self._floors, self._settings.parent):
-                with contextlib.suppress(OSError):  # other parts of Nacre may have files there
-                    directory.rmdir()
+            remove_if_empty(self._program.releases, self._floors, self._settings.parent)
         return report([*states, *unit, *files])
 
     def _preflight(self, check_mode: bool) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import shutil
 from collections.abc import Mapping
@@ -12,7 +11,7 @@ from typing import Any
 from .._compute_role.settings import HEADING
 from .._compute_role.units import stamp, stamp_file
 from .._host.changes import Change, apply_all, report
-from .._host.files import File, plan_files, plan_removals
+from .._host.files import File, plan_files, plan_removals, remove_if_empty
 from .._host.machine import Machine
 from .._host.units import Units
 from .._resources.errors import RefusedError
@@ -99,7 +98,6 @@ def uninstall(machine: Machine, *, check_mode: bool) -> dict[str, Any]:
     if changes and not check_mode:
         apply_all(changes)
         units.systemctl("daemon-reload")
-        with contextlib.suppress(OSError):
-            machine.path(_DIRECTORY).rmdir()
+        remove_if_empty(machine.path(_DIRECTORY))
     warning = f"the cluster has not confirmed the end of {', '.join(left)}; {_STATE}/servers names their users"
     return {**report(changes), "warnings": [warning] if left else []}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import grp
 import os
 import pwd
@@ -98,6 +99,12 @@ def plan_link(path: Path, target: Path) -> list[Change]:
 
 def plan_removal(paths: list[Path]) -> list[Change]:
     return [Change("remove", str(path), "file", "", path.unlink) for path in paths if os.path.lexists(path)]
+
+
+def remove_if_empty(*directories: Path) -> None:
+    for directory in directories:
+        with contextlib.suppress(OSError):  # other parts of Nacre may have files there
+            directory.rmdir()
 
 
 def plan_files(machine: Machine, files: list[File]) -> list[Change]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import hashlib
 import json
@@ -14,7 +13,7 @@ from .._hardware.compare import compare
 from .._hardware.verdict import OK
 from .._host.builds import Build, Program, try_out
 from .._host.changes import Change, apply_all, report
-from .._host.files import plan_file, plan_link, plan_removal
+from .._host.files import plan_file, plan_link, plan_removal, remove_if_empty
 from .._host.units import check_systemd
 from .._managers.catalog import node_manager
 from .._managers.commands import CommandRunner
@@ -103,9 +102,7 @@ class Installation:
             apply_all([*states, *units, *files])
             if units:
                 self._systemctl("daemon-reload")
-            for directory in (self._program.releases, self._settings.parent, self._state, self._state.parent):
-                with contextlib.suppress(OSError):  # other parts of Nacre may have files there
-                    directory.rmdir()
+            remove_if_empty(self._program.releases, self._settings.parent, self._state, self._state.parent)
         warnings = ["the check had drained this node, and will no longer resume it"] if drained else []
         return {**report([*states, *units, *files]), "warnings": warnings}
 

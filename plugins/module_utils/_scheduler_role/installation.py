@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .._host.changes import Change, apply_all, report
-from .._host.files import plan_file, plan_removal
+from .._host.files import plan_file, plan_removal, remove_if_empty
 from .._publishing.site_files import plan_edit, read_text
 from .._resources.errors import RefusedError
 from .._shell.programs import run_program
@@ -57,4 +57,6 @@ def converge(given: Mapping[str, Any], *, check_mode: bool) -> dict[str, Any]:
         changes = [*edit, restart, *removal] if edit or removal else []
     if not check_mode:
         apply_all(changes)
+        if changes and not present:
+            remove_if_empty(STAMP.parent)
     return report(changes)
