@@ -107,7 +107,7 @@ def test_the_settings_for_esxi_are_novas_own_options(root, vault):
     variables = {name.removeprefix(f"{ROLE}_"): value for name, value in defaults.items()}
     variables |= {"hypervisor": "esxi", "auth_url": "https://controller:5000", "password": "x", "transport_tls": False}
     variables["transport_url"] = f"rabbit://openstack:{vault['rabbit']}@controller/"
-    variables |= {f"vcenter_{key}": "a$" for key in ("username", "password", "cluster", "datastores")}
+    variables |= {f"vcenter_{key}": "a$" for key in ("user", "password", "cluster", "datastores")}
     request = read_request({**variables, "vcenter_host": "vc.example.org"})
     text = render(nova_settings(request, Identity("proxy", "", "esxi", "", ""), "10.0.0.1", {}))
     program = shlex.quote((ROOT / "plugins/plugin_utils/_compute_checks/options.py").read_text())
@@ -174,5 +174,6 @@ class TestASpareHost:
         assert known(admin, SPARE) == [True] * 3
         spare(state="absent")
         assert known(admin, SPARE) == [False] * 3
-        assert not secrets_in(root(SPARE).ok("find /etc/nova /etc/neutron /etc/nacre -type f | xargs cat"), vault)
+        left = "find /etc -type f -regextype egrep -regex '/etc/(nova|neutron|nacre)/.*' | xargs cat"
+        assert not secrets_in(root(SPARE).ok(left), vault)
         assert "changed=0" in spare(state="absent")

@@ -14,7 +14,7 @@ description:
     and those of one of its groups in C(hvsh_cluster_NAME__GROUP).
   - Each has the variables C(hvsh_name), C(hvsh_hostname), C(hvsh_cluster), C(hvsh_group), C(hvsh_image),
     C(hvsh_job), C(hvsh_node) and C(hvsh_id).
-  - O(executable), O(host), O(user) and O(ssh_args) may be templates over extra variables.
+  - O(executable), O(submit_host), O(user) and O(ssh_args) may be templates over extra variables.
 author: The Nacre maintainers
 extends_documentation_fragment:
   - ansible.builtin.constructed
@@ -28,21 +28,21 @@ options:
     description: The installed C(hvsh). Over ssh, PATH is often that of a shell without a login, so give the full path.
     type: str
     default: hvsh
-  host:
-    description: The submit host to reach over ssh. By default C(hvsh) runs on the control host.
+  submit_host:
+    description: The host to reach over ssh. By default C(hvsh) runs on the control host.
     type: str
   user:
-    description: The guests' owner, as whom to log in to O(host). By default ssh chooses.
+    description: The guests' owner, as whom to log in to O(submit_host). By default ssh chooses.
     type: str
   ssh_args:
-    description: Further arguments for the ssh to O(host), one word in each item.
+    description: Further arguments for the ssh to O(submit_host), one word in each item.
     type: list
     elements: str
     default: []
   timeout:
-    description: Seconds to wait for the list of guests.
-    type: int
-    default: 120
+    description: How long to wait for the list of guests.
+    type: str
+    default: 2m
   host_suffix:
     description:
       - Follows a guest's host name in the inventory, so that a guest is never taken for a real host of that name.
@@ -64,7 +64,7 @@ options:
 EXAMPLES = """
 # inventory/guests.yml
 plugin: nacre.hpc.guests
-host: login.example.org
+submit_host: login.example.org
 user: alice
 executable: /apps/nacre/bin/hvsh
 keyed_groups:
@@ -80,9 +80,11 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
 from ..module_utils._guests.client import NotInstalledError
-from ..module_utils._resources.errors import NacreError, explain
+from ..module_utils._resources.errors import BadInputError, NacreError, explain
+from ..module_utils._resources.units import parse_duration
 from ..plugin_utils._inventory.hosts import ALL_GUESTS, groups_of, variables_of
 from ..plugin_utils._inventory.keyring import Keyring
+from ..plugin_utils._inventory.options import refuse_unknown
 from ..plugin_utils._inventory.source import RunningGuest, Source
 
 
@@ -94,7 +96,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):  # type: ignore[misc]
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
-        self._read_config_data(path)
+        refuse_unknown(self._read_config_data(path), self.option_definitions)
         source = self._source()
         keyring = Keyring(Path(self.get_option("key_directory")) / source.fingerprint)
         try:
@@ -109,13 +111,19 @@ class InventoryModule(BaseInventoryPlugin, Constructable):  # type: ignore[misc]
     def _source(self) -> Source:
         self.templar.available_variables = self._vars
         executable, host, user, ssh_args = (
-            self.templar.template(self.get_option(key)) for key in ("executable", "host", "user", "ssh_args")
+            self.templar.template(self.get_option(key)) for key in ("executable", "submit_host", "user", "ssh_args")
         )
         return Source(str(executable), str(host or ""), str(user or ""), tuple(map(str, ssh_args)))
 
+    def _timeout(self) -> int:
+        try:
+            return parse_duration(self.get_option("timeout"))
+        except ValueError as error:
+            raise BadInputError(f"timeout: {error}") from None
+
     def _list(self, source: Source) -> list[RunningGuest]:
         try:
-            return source.running_guests(self.get_option("timeout"))
+            return source.running_guests(self._timeout())
         except NotInstalledError:
             if self.get_option("missing_ok"):
                 return []

@@ -8,8 +8,8 @@ short_description: Make hosts and groups from a site description
 version_added: 0.1.0
 description:
   - Reads a site description, in compact YAML or as Grid'5000's JSON tree, and lists its nodes and servers.
-  - A host has its short name, or C(NAME.SITE) if several sites use that name. C(ansible_host) is its full host name
-    where it has a domain, and otherwise the address of its main adapter.
+  - A host has its short name, or C(NAME.SITE) if several sites use that name. Ansible connects to its full host name,
+    which without a domain is the short one. Hosts that would share that name are reached by address.
   - Hosts are in the groups C(nodes) or C(servers), C(site_SITE), C(cluster_CLUSTER), C(switch_SITE_SWITCH),
     C(batch_SYSTEM) and C(hypervisor_NAME), and in those that the description lists under C(groups).
     A character that Ansible does not allow in a group's name becomes an underscore.
@@ -58,6 +58,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin, Constructable
 
 from ..module_utils._resources.accounts import expand_home
 from ..module_utils._resources.errors import NacreError, explain
+from ..plugin_utils._inventory.options import refuse_unknown
 from ..plugin_utils._inventory.site_hosts import NODES, SERVERS, Host, hosts_of
 from ..plugin_utils._site.loading import load
 
@@ -70,9 +71,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable):  # type: ignore[misc]
 
     def parse(self, inventory: Any, loader: Any, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
-        for key in self._read_config_data(path):
-            if key not in self.option_definitions:
-                raise AnsibleParserError(f"unknown option {key}; expected {', '.join(self.option_definitions)}")
+        refuse_unknown(self._read_config_data(path), self.option_definitions)
         try:
             directory = (Path(path).parent / expand_home(self.get_option("site"))).resolve()
             description = load(directory, self._at())

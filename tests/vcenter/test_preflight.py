@@ -45,7 +45,7 @@ def check(directory):
         Trials(programs, read_request(variables | given)).check_vcenter()
 
     with simulator(directory, "vcenter") as port:
-        good = {"host": "127.0.0.1", "port": port, "username": "nova", "password": PASSWORD, "cluster": "DC0_C0"}
+        good = {"host": "127.0.0.1", "port": port, "user": "nova", "password": PASSWORD, "cluster": "DC0_C0"}
         good["ca_certificate"] = (directory / "cert").read_text()
         yield check
 

@@ -95,7 +95,7 @@ class Session:
 
     def _log_in(self) -> None:
         request, domain = self._request, {"name": self._request.domain}
-        user = {"name": request.username, "domain": domain, "password": request.password}
+        user = {"name": request.user, "domain": domain, "password": request.password}
         identity = {"methods": ["password"], "password": {"user": user}}
         body = {"auth": {"identity": identity, "scope": {"project": {"name": request.project, "domain": domain}}}}
         try:
@@ -104,8 +104,8 @@ class Session:
             if error.status != 401:
                 raise
             raise RefusedError(
-                f"Keystone refused the user {request.username} in the project {request.project}:"
-                f" see {ROLE}_password, {ROLE}_username, {ROLE}_project and {ROLE}_domain"
+                f"Keystone refused the user {request.user} in the project {request.project}:"
+                f" see {ROLE}_password, {ROLE}_user, {ROLE}_project and {ROLE}_domain"
             ) from None
         if not headers["X-Subject-Token"]:
             raise RefusedError(f"{ROLE}_auth_url: {request.auth_url} answers, but is not Keystone")

@@ -90,7 +90,7 @@ def check_abilities(machine: Machine, identity: Identity, request: Request) -> N
             "this host cannot run KVM: it lacks /dev/kvm, or virtualisation is off in its firmware."
             f" {ROLE}_hypervisor=qemu emulates guests"
         )
-    for key in ("host", "username", "password", "cluster") if identity.hypervisor == "esxi" else ():
+    for key in ("host", "user", "password", "cluster") if identity.hypervisor == "esxi" else ():
         if not getattr(request, f"vcenter_{key}"):
             raise BadInputError(f"{ROLE}_vcenter_{key}: ESXi needs a value")
     for key, address in (("address", request.address), ("tunnel_address", request.tunnel_address)):

@@ -110,7 +110,7 @@ _REQUIRED: dict[str, fields.Parser] = {
     "state": fields.choice("present", "empty", "absent"),
     "hypervisor": fields.choice("auto", *LIBVIRT, "batch", "xen", "esxi"),
     "auth_url": _auth_url,
-    "username": fields.line,
+    "user": fields.line,
     "password": _secret,
     "project": fields.line,
     "domain": fields.line,
@@ -138,7 +138,7 @@ _OPTIONAL: dict[str, fields.Parser] = {
     "nova_settings": _SETTINGS,
     "neutron_settings": _SETTINGS,
     "vcenter_host": fields.matching(r"[A-Za-z0-9_.:-]+", "a host name or an address"),
-    "vcenter_username": fields.line,
+    "vcenter_user": fields.line,
     "vcenter_password": _secret,
     "vcenter_cluster": fields.line,
     "vcenter_datastores": _pattern,
@@ -152,7 +152,7 @@ class Request:
     state: str
     hypervisor: str
     auth_url: str
-    username: str
+    user: str
     password: str
     project: str
     domain: str
@@ -178,7 +178,7 @@ class Request:
     neutron_settings: Settings | None
     vcenter_host: str | None
     vcenter_port: int
-    vcenter_username: str | None
+    vcenter_user: str | None
     vcenter_password: str | None
     vcenter_cluster: str | None
     vcenter_datastores: str | None

@@ -67,7 +67,7 @@ def _clients(request: Request) -> Settings:
     login = {
         "auth_type": "password",
         "auth_url": _literal(request.auth_url),
-        "username": _literal(request.username),
+        "username": _literal(request.user),
         "password": _literal(request.password),
         "project_name": _literal(request.project),
         "user_domain_name": _literal(request.domain),
@@ -95,7 +95,7 @@ def _vmware(request: Request) -> Settings:
     options = {
         "host_ip": request.vcenter_host,
         "host_port": request.vcenter_port,
-        "host_username": _literal(request.vcenter_username),
+        "host_username": _literal(request.vcenter_user),
         "host_password": _literal(request.vcenter_password),
         "ca_file": VCENTER_CA_FILE if request.vcenter_ca_certificate else _SYSTEM_CA_FILE,
         "cluster_name": _literal(request.vcenter_cluster),

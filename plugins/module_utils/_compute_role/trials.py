@@ -26,7 +26,7 @@ class Trials:
         return self._run("options", subject, project=daemon.project, text=text, authorities=authorities(self._request))
 
     def check_vcenter(self) -> None:
-        keys = ("host", "port", "username", "password", "cluster", "datastores", "ca_certificate")
+        keys = ("host", "port", "user", "password", "cluster", "datastores", "ca_certificate")
         arguments = {key: getattr(self._request, f"vcenter_{key}") for key in keys}
         self._run("vcenter", f"the vCenter {self._request.vcenter_host}", **arguments)
 

@@ -43,17 +43,17 @@ def _check_inventory(content: Any, name: str, pattern: str | None) -> str | None
 
 
 def check(
-    host: str, port: int, username: str, password: str, cluster: str, datastores: str | None, ca_certificate: str | None
+    host: str, port: int, user: str, password: str, cluster: str, datastores: str | None, ca_certificate: str | None
 ) -> str | None:
     context = ssl.create_default_context(cadata=ca_certificate)
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # vCenter's own authority does not pass it
     socket.setdefaulttimeout(60)
     try:
-        session = SmartConnect(host=host, port=port, user=username, pwd=password, sslContext=context)
+        session = SmartConnect(host=host, port=port, user=user, pwd=password, sslContext=context)
     except ssl.SSLCertVerificationError as error:
         return f"its certificate does not verify: {error.verify_message}; see {_VARIABLE}_ca_certificate"
     except (vim.fault.InvalidLogin, vim.fault.NoPermission):
-        return f"it refused the user {username}; see {_VARIABLE}_username and {_VARIABLE}_password"
+        return f"it refused the user {user}; see {_VARIABLE}_user and {_VARIABLE}_password"
     except (OSError, HTTPException) as error:
         return f"cannot reach port {port} from this host: {error}"
     try:

@@ -60,8 +60,9 @@ def hosts_of(description: Description, directory: Path) -> Iterator[Host]:
     for node in machines:
         properties = properties_of(description, node)
         name = node.name if namesakes[node.name] == 1 else f"{node.name}.{node.site}"
-        # A name within a domain is what ssh's settings and known hosts go by. A bare name may not resolve.
-        address = properties["host"] if "." in str(properties["host"]) else properties.get("ip", properties["host"])
+        # ssh's settings and known hosts go by name, but a bare name of several sites would lead to one of its machines.
+        ambiguous = name != node.name and "." not in str(properties["host"])
+        address = properties.get("ip", properties["host"]) if ambiguous else properties["host"]
         variables = {
             **({"ansible_host": address} if address != name else {}),
             "nacre_node": node.document,

@@ -1,7 +1,7 @@
 ---
 openstack_compute_state: present
 openstack_compute_hypervisor: "{{ nacre_node.hypervisor | default('auto', true) }}"
-openstack_compute_username: nova
+openstack_compute_user: nova
 openstack_compute_project: service
 openstack_compute_domain: Default
 openstack_compute_interface: internal

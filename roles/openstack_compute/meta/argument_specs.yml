@@ -40,7 +40,7 @@ argument_specs:
         type: str
         required: true
         description: Keystone's address.
-      openstack_compute_username:
+      openstack_compute_user:
         type: str
         default: nova
         description: Nova's service user, which has the role C(admin) in its project.
@@ -159,7 +159,7 @@ argument_specs:
         type: int
         default: 443
         description: Its port.
-      openstack_compute_vcenter_username:
+      openstack_compute_vcenter_user:
         type: str
         description: Nova's user in vCenter.
       openstack_compute_vcenter_password:

@@ -87,7 +87,7 @@ def test_a_later_guest_of_the_same_name_gets_another_address_and_the_old_keys_go
 def test_the_connection_checks_the_host_key_and_goes_through_the_submit_host(inventory):
     inventory.running(guest("web"))
     inventory.program("ssh", 'for last; do :; done; exec sh -c "$last"')
-    listing = inventory.listing("-e", "who=bob", host="login", user="{{ who }}", ssh_args=["-oControlPath=%C"])
+    listing = inventory.listing("-e", "who=bob", submit_host="login", user="{{ who }}", ssh_args=["-oControlPath=%C"])
     arguments = shlex.split(listing["_meta"]["hostvars"]["web.hvsh"]["ansible_ssh_common_args"])
     assert "-oStrictHostKeyChecking=yes" in arguments
     assert f"-oProxyCommand=ssh -T -l bob -oControlPath=%%C -- login '{inventory.root}/hvsh proxy web'" in arguments
@@ -108,7 +108,13 @@ def test_a_missing_hvsh_is_an_error_unless_allowed(inventory):
 
 def test_an_unreachable_submit_host_is_always_an_error(inventory):
     inventory.program("ssh", "echo no route >&2; exit 255")
-    assert "cannot reach the submit host login: no route" in inventory.failure(host="login", missing_ok=True)
+    assert "cannot reach the submit host login: no route" in inventory.failure(submit_host="login", missing_ok=True)
+
+
+def test_a_misspelt_option_and_a_timeout_without_a_unit_are_refused(inventory):
+    inventory.running(guest("web"))
+    assert "unknown option host; expected" in inventory.failure(host="login")
+    assert "timeout: expected a duration" in inventory.failure(timeout=120)
 
 
 def test_an_id_cannot_lead_out_of_the_key_directory(inventory):

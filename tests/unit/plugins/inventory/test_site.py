@@ -82,9 +82,10 @@ def test_composed_variables_and_groups_see_the_hosts_variables(campus):
     assert campus["rack_r2"]["hosts"] == ["gaia-5", "gaia-6", "gaia-7", "gaia-8"]
 
 
-def test_namesakes_stay_apart_and_without_a_domain_the_address_is_used(tmp_path):
+def test_without_a_domain_only_namesakes_are_reached_by_address(tmp_path):
     wired = {"network_adapters": {"eth0": {"ip": "192.0.2.1"}}}
-    describe(tmp_path, {"east": one_cluster({"n1": wired, "n2": {}}), "west": one_cluster({"n1": {}})})
+    also_wired = {"network_adapters": {"eth0": {"ip": "192.0.2.2"}}}
+    describe(tmp_path, {"east": one_cluster({"n1": wired, "n2": also_wired}), "west": one_cluster({"n1": {}})})
     hosts = listing(tmp_path, site="../site")["_meta"]["hostvars"]
     addresses = {name: host.get("ansible_host") for name, host in hosts.items()}
     assert addresses == {"n1.east": "192.0.2.1", "n1.west": "n1", "n2": None}

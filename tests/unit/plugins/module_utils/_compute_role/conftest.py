@@ -8,7 +8,7 @@ VARIABLES = {
     "state": "present",
     "hypervisor": "auto",
     "auth_url": "https://cloud:5000",
-    "username": "nova",
+    "user": "nova",
     "password": "keystone-secret",
     "project": "service",
     "domain": "Default",
