@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 from typing import Any
 
@@ -18,6 +18,11 @@ from .yaml_tree import TooLargeError, UnreadableError, Written
 
 _EQUIPMENT = {"switches": "switch", "pdus": "pdu", "storage": "storage"}
 _NOT_FOR_SERVERS = ("batch", "hypervisor")
+# Nacre's other typed files may say `version: 1` too, and lie in the same repository.
+_KEYS_OF_OTHER_FORMATS = {
+    *("acknowledgements", "blocks", "webhook_url", "mail_to"),
+    *("resources", "guests", "alternatives", "walltime", "command", "cores", "image", "template"),
+}
 
 
 def read(files: Mapping[str, bytes]) -> Reading | None:
@@ -55,7 +60,7 @@ class _Sections:
             for document in parsed.documents:
                 if not isinstance(document.value, dict) or "plugin" in document.value:
                     continue
-                if "blocks" in document.value and "sites" not in document.value:  # a data set's listing
+                if _is_another_format(document.value):
                     continue
                 if not _is_ours(document.value):
                     problem = "skipped: it has no key `sites`, so it is not part of the description"
@@ -105,8 +110,17 @@ def _is_ours(entries: dict[str, Written]) -> bool:
     """Lean towards yes: a slip in a top key must not make a file's nodes vanish."""
     if "version" in entries and entries["version"].value == str(VERSION):
         return True
+    return _names_a_section(entries)
+
+
+def _is_another_format(entries: dict[str, Written]) -> bool:
+    """A request for guests has `nodes` too."""
+    return not _KEYS_OF_OTHER_FORMATS.isdisjoint(entries) and not _names_a_section(entries.keys() - {"nodes"})
+
+
+def _names_a_section(keys: Iterable[str]) -> bool:
     sections = ["sites", "nodes", *(key for key, shape in shape_of("site").keys.items() if shape.naming == "name")]
-    return any(nearest(key, sections, cutoff=0.8) for key in entries)
+    return any(nearest(key, sections, cutoff=0.8) for key in keys)
 
 
 class _Assembly:
