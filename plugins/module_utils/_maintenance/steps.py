@@ -32,7 +32,7 @@ def _scheduler(call: Mapping[str, Any], machine: Machine) -> Scheduler:
         request = read_request(call["variables"])
         return ComputeService(request, Cloud(Session(request)), identity)
     commands = commands_of(call)
-    if system == "pbs" and "torque" in detect(commands):  # a description and a node's daemon call both PBS
+    if system == "pbs" and "torque" in detect(commands):  # a node's daemon has one name in both
         system = "torque"
     manager = node_manager(system, commands)
     reader = state_reader(manager.name, commands)

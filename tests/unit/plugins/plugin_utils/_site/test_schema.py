@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from ansible_collections.nacre.hpc.plugins.module_utils._managers.state_catalog import STATE_READERS
 from ansible_collections.nacre.hpc.plugins.plugin_utils._site.scalars import PARSERS
 from ansible_collections.nacre.hpc.plugins.plugin_utils._site.schema import SCHEMA_FILE, shape_of
 from jsonschema import Draft202012Validator
@@ -31,3 +32,9 @@ def test_every_value_of_the_schema_has_a_parser():
         assert inner or shape.choices or shape.kind in (*PARSERS, "any")
         assert shape.naming in PARSERS
         pending += inner
+
+
+def test_every_batch_system_can_be_described():
+    """`batch.system` chooses the adapter, and PBS's cannot read Torque."""
+    systems = SCHEMA["$defs"]["batch"]["properties"]["system"]["enum"]
+    assert set(systems) - {"kubernetes", None} == set(STATE_READERS) - {"direct"}
