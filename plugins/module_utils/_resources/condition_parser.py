@@ -22,6 +22,8 @@ MAX_DEPTH = 100
 LISTING = "`nacre nodes --list-properties` lists them"
 
 _QUOTES = "'\"\u2018\u2019\u201c\u201d\u201e"
+# Everyday words whose nearest spelling is another property, or none.
+_MEANT = {"cores": "core_count", "memory": "memnode", "mem": "memnode", "ram": "memnode", "name": "host"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _EXPECTED = {
     "NAME": "a property",
@@ -127,7 +129,8 @@ class _Reader:
 
     def _property(self, word: Token) -> str:
         if word.lower() not in self._known:
-            advice = hint(word, self._known) or f"; {self._listing}"
+            meant = _MEANT.get(word.lower(), "")
+            advice = hint(meant if meant in self._known else word, self._known) or f"; {self._listing}"
             raise self._refusal(word, f"unknown property {_brief(word)!r}{advice}")
         return word.lower()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -50,7 +50,14 @@ _EXPECTED = {
     "$END": "the end",
 }
 _CLOCK = re.compile(r"([0-9]{1,9})(?::([0-9]{1,9})(?::([0-9]{1,9}))?)?")
+_ONLY_WALLTIME = re.compile(r"\s*walltime\s*=[^,]*", re.IGNORECASE)
 _SUBJECT = "the request"
+
+
+def check_alternatives(texts: Sequence[str]) -> None:
+    """qsub adds several -l up. Here a walltime by itself would ask for one node, and leave the others an hour."""
+    if len(texts) > 1 and any(_ONLY_WALLTIME.fullmatch(text) for text in texts):
+        raise BadInputError("several -l are alternatives, so give each its walltime, as in -l nodes=2,walltime=2")
 
 
 def parse_resources(text: str, properties: Mapping[str, Kind]) -> Alternative:
@@ -91,6 +98,8 @@ def _syntax_tree(text: str) -> Any:
     problem += f"not {found[0]!r}" if found else "but the request ends"
     if found and found[0].lower() == "walltime":
         problem += "; a comma sets the one walltime apart, as in nodes=2,walltime=2"
+    elif text[:position].endswith((":ppn", ":ncpus")):
+        problem += "; PBS's nodes=2:ppn=4 is written nodes=2/core=4"
     raise ColumnError(_SUBJECT, text, position, problem)
 
 

@@ -33,14 +33,14 @@ def parse_period(text: str, zones: Zones, now: int) -> tuple[int, int | None]:
     return start, end
 
 
-def parse_time(text: str, zones: Zones) -> int:
+def parse_time(text: str, zones: Zones, other_forms: str = "") -> int:
     typed = " ".join(text.split())
     found = parse_absolute(typed) if len(typed) < 100 else None
     if not isinstance(found, datetime):
         problem = "has no time of day" if found else "is no date of the calendar"
         if re.match(r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.]", typed):
             problem = "could have the day or the month first"
-        raise BadInputError(f"{typed[:60]!r} {problem}; expected YYYY-MM-DD hh:mm:ss")
+        raise BadInputError(f"{typed[:60]!r} {problem}; expected YYYY-MM-DD hh:mm:ss{other_forms}")
     if found.year not in _YEARS:
         raise BadInputError(f"{typed} is {'in the past' if found.year < _YEARS.start else 'too far ahead'}")
     if found.tzinfo:
@@ -52,7 +52,7 @@ def _parse_after(text: str, zones: Zones, after: int) -> int:
     """Also take a day of the week with a time, which means the next one."""
     weekly = parse_weekly_time(" ".join(text.split()))
     if weekly is None:
-        return parse_time(text, zones)
+        return parse_time(text, zones, ", or a day and time such as Saturday 22:00")
     return _agreed(_in_zone(_next_clock(weekly, datetime.fromtimestamp(after, zone)), zone) for zone in zones())
 
 

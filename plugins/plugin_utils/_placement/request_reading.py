@@ -20,7 +20,7 @@ from .._site.properties import property_names
 from .._site.rules import rules_of, zone_of
 from .._site.selection import select
 from .levels import checked_walltime
-from .oar_resources import parse_resources
+from .oar_resources import check_alternatives, parse_resources
 from .periods import parse_period, parse_time
 from .request import DEFAULT_WALLTIME, Alternative, Request
 from .request_document import MAX_ALTERNATIVES, RESOURCE_KEYS, read_alternatives, read_walltime
@@ -59,6 +59,7 @@ def read_request(typed: Typed, description: Description, now: int) -> Request:
     alternatives = read_alternatives(given, properties)
     if max(len(typed.resources), len(alternatives)) > MAX_ALTERNATIVES:
         raise BadInputError(f"the request has more than the limit of {MAX_ALTERNATIVES} alternatives")
+    check_alternatives(typed.resources)
     alternatives = [parse_resources(text, properties) for text in typed.resources] or alternatives
     if not alternatives:
         raise BadInputError("the request names no resources; expected -l nodes=2, or `resources`, `groups` or `guests`")

@@ -96,6 +96,9 @@ def test_live_state_is_obeyed(place, monkeypatch):
     [
         ("", "names no resources"),
         ("-l nodes=2,waltime=2", "column 9 of the request"),
+        ("-l nodes=2 -l walltime=8", "as in -l nodes=2,walltime=2"),
+        ("-l nodes=2 -p cores>4", "did you mean 'core_count'?"),
+        ("-l nodes=2 -p Memory>4", "did you mean 'memnode'?"),
         ("-l nodes=2 -p memnod>1", "did you mean 'memnode'?"),
         ("-l nodes=2 -r ~2014-11-08 09:00:00~", "in the past"),
         ("-l nodes=2 -r '2035-03-25 02:30:00'", "daylight-saving"),

@@ -83,6 +83,7 @@ def test_a_start_that_has_only_just_passed_is_now():
         ("2035-11-08", "no time of day"),
         ("2035-02-30 09:00:00", "expected YYYY-MM-DD hh:mm:ss"),
         ("08/11/2035 09:00", "day or the month first; expected YYYY-MM-DD hh:mm:ss"),
+        ("tomorrow 9:00", "or a day and time such as Saturday 22:00"),
         ("", "expected YYYY-MM-DD hh:mm:ss"),
     ],
 )
