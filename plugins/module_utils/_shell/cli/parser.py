@@ -42,7 +42,9 @@ def run(argv: list[str]) -> int:
     verb = next((word for word in argv if not word.startswith("-")), "")
     if verb in ("run", "start") and "--" in argv:
         argv, command = argv[: argv.index("--")], argv[argv.index("--") + 1 :]
-    arguments = parser.parse_args(argv if verb == "ssh" else _attach_native_values(argv))
+    arguments, unknown = parser.parse_known_args(argv if verb == "ssh" else _attach_native_values(argv))
+    if unknown:  # the command's own usage says more than hvsh's
+        arguments.parser.error(f"unrecognized arguments: {' '.join(unknown)}; --help lists the options")
     arguments.command = command
     status: int = arguments.handler(Session(find_prefix()), arguments)
     return status

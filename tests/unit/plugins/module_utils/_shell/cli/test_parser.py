@@ -3,7 +3,7 @@ import os
 import shlex
 
 import pytest
-from ansible_collections.nacre.hpc.plugins.module_utils._shell.cli.parser import build_parser
+from ansible_collections.nacre.hpc.plugins.module_utils._shell.cli.parser import build_parser, run
 
 
 def all_commands(parser):
@@ -57,3 +57,10 @@ def test_control_characters_from_a_guest_do_not_reach_the_terminal(site):
     site.hvsh("run", "web", "--no-wait")
     site.play_runner("web", warning="cloud-init failed: \x1b[2Jgone")
     assert "failed:  [2Jgone" in site.hvsh("list").out
+
+
+@pytest.mark.parametrize("typed", ["run web --cpus 4", "image list extra"])
+def test_an_unknown_argument_shows_the_usage_of_its_own_command(capsys, typed):
+    with pytest.raises(SystemExit, match="2"):
+        run(typed.split())
+    assert f"hvsh {typed.split()[0]}" in capsys.readouterr().err
