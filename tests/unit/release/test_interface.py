@@ -29,6 +29,8 @@ from ansible_collections.nacre.hpc.plugins.plugin_utils._history import History
 from ansible_collections.nacre.hpc.plugins.plugin_utils._maintenance import settings as maintenance
 from ansible_collections.nacre.hpc.plugins.plugin_utils._placement.reserving import Reserved
 from ansible_collections.nacre.hpc.plugins.plugin_utils._site.loading import load
+from ansible_collections.nacre.hpc.plugins.plugin_utils._site.property_kinds import DERIVED
+from ansible_collections.nacre.hpc.plugins.plugin_utils._site.schema import shape_of
 from ansible_collections.nacre.hpc.plugins.plugin_utils._submission.following import Report
 from ansible_collections.nacre.hpc.plugins.plugin_utils._submission.tickets import Tickets
 
@@ -141,6 +143,15 @@ def plugin_facts():
         yield from (f"action group {group} {member}" for member in members)
 
 
+def description_facts(shape, path=""):
+    if shape.kind:
+        yield f"description {path}: {shape.kind}"
+    yield from (f"description {path}: choices {choice}" for choice in shape.choices)
+    inner = {f".{key}": each for key, each in shape.keys.items()} | {".*": shape.entries, "[]": shape.items}
+    for step, each in inner.items():
+        yield from description_facts(each, path + step) if each else ()
+
+
 def flag_facts(owner, words, takes, choices, default):
     yield from (f"{owner} {word}: {takes}" for word in words)
     yield from (f"{owner} {words[-1]}: choices {choice}" for choice in choices or ())
@@ -237,6 +248,7 @@ def among_samples(tmp_path, monkeypatch):
 def test_the_public_interface_is_the_pinned_one(printed_with_stand_ins, among_samples, capfd):
     facts = {*role_facts(), *playbook_facts(), *plugin_facts(), *command_facts(), *json_facts(capfd)}
     facts.update(fact for name, printed in printed_with_stand_ins.items() for fact in key_facts(name, printed))
+    facts.update(description_facts(shape_of()), (f"property {name}: {kind}" for name, (kind, _) in DERIVED.items()))
     pinned = set(SNAPSHOT.read_text(encoding="utf-8").splitlines())
     assert not pinned - facts, "\n".join(["Users rely on these, which are gone or changed:", *sorted(pinned - facts)])
     if os.environ.get("NACRE_PIN"):
