@@ -25,6 +25,7 @@ _LINE = re.compile(rf"(?P<body>(?:{_CONTINUATION}|\\.|[^#\n])*?)(?P<end>[ \t\r]*
 _GAP = rf"(?:\s|{_CONTINUATION})"
 _PAIR = re.compile(rf'{_GAP}*(?P<key>\w+)\s*=[ \t]*(?P<value>"[^"]*"|(?:(?!{_CONTINUATION})\S)*)')
 _INCLUDE = re.compile(r"\s*include\s+(\S+)", re.IGNORECASE)
+_BARE_RETURN = re.compile(r"\r[ \t]*\S")
 _PER_NODE = ("nodename", "nodehostname", "nodeaddr", "bcastaddr", "port")
 _FEATURES = ("feature", "features")
 _MAX_DEPTH = 20
@@ -84,6 +85,9 @@ class FeatureEditor:
         if depth > _MAX_DEPTH:
             raise BadInputError(f"{path}: Include is nested more than {_MAX_DEPTH} deep; does a file include itself?")
         before, after, old, new = read_text(path), [], "", ""
+        if bare := _BARE_RETURN.search(before):
+            number = before.count("\n", 0, bare.start()) + 1
+            raise BadInputError(f"{path}:{number}: a line ends in CR alone, which Slurm reads past; save it with LF")
         for line in _LINE.finditer(before):
             try:
                 text = self._edit_line(line["body"], line["end"], depth)

@@ -18,6 +18,9 @@ from ...module_utils._resources.errors import BadInputError
 from .record import Job, JobLog
 
 MAX_LINE = 16 << 20  # LSF names a host for each slot
+MAX_LINES, MAX_CHARACTERS = 50_000_000, 16 << 30
+#: At this share of a limit a file is measured to its end, before its jobs fill the memory.
+_MEASURED_FROM = 0.025
 _BLOCK = 1 << 16
 _COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh": "bz2", b"\xfd7zXZ\0": "lzma"}
 _UNREAD = {b"\x28\xb5\x2f\xfd": "compressed with zstd", b"PK\x03\x04": "a zip archive or a spreadsheet"}
@@ -51,17 +54,20 @@ class Hints:
 class Source:
     """Is read once. `head` is its first block, by which the format is told."""
 
-    def __init__(self, name: str, file: io.TextIOBase, log: JobLog, hints: Hints) -> None:
-        self.name, self.log, self.hints, self._file = name, log, hints, file
+    def __init__(self, name: str, file: io.TextIOBase, log: JobLog, hints: Hints, again: Path | None) -> None:
+        """`again` is where the text can be read a second time."""
+        self.name, self.log, self.hints, self._file, self._again = name, log, hints, file, again
         self.head = self._block()
         self.unit = "line"  # what the numbers of rows count
 
     def blocks(self) -> Iterator[tuple[int, str]]:
         """Yield whole lines in bulk, with the number of the first."""
-        number, block = 1, self.head
+        lines, characters, block = 0, 0, self.head
         while block:
-            yield number, block
-            number += block.count("\n")
+            first = lines + 1
+            lines, characters = lines + block.count("\n"), characters + len(block)
+            self._check_size(max(lines / MAX_LINES, characters / MAX_CHARACTERS))
+            yield first, block
             block = self._block()
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -84,6 +90,16 @@ class Source:
 
     def skip(self, line: int, error: RowError) -> None:
         self.log.skip(error.reason, f"{self.name}, {self.unit} {line}{error.detail and ': '}{error.detail}")
+
+    def _check_size(self, share: float) -> None:
+        if share > 1:
+            limit = f"{MAX_LINES:,} lines or {MAX_CHARACTERS >> 30} GiB of text"
+            raise BadInputError(f"{self.name} has more than the limit of {limit}: export a shorter period")
+        if self._again and share > _MEASURED_FROM:
+            with opened(self._again, self.log, self.hints) as whole:
+                self._again = whole._again = None
+                for _ in whole.blocks():
+                    pass
 
     def _block(self) -> str:
         try:
@@ -110,4 +126,5 @@ def opened(path: Path, log: JobLog, hints: Hints) -> Iterator[Source]:
         for magic, module in _COMPRESSIONS.items():
             if start.startswith(magic):
                 stream = stack.enter_context(import_module(module).open(stream))
-        yield Source(name, stack.enter_context(io.TextIOWrapper(stream, "utf-8-sig", "replace")), log, hints)
+        text = stack.enter_context(io.TextIOWrapper(stream, "utf-8-sig", "replace"))
+        yield Source(name, text, log, hints, path if not piped and path.is_file() else None)

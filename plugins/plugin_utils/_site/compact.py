@@ -10,6 +10,7 @@ from typing import Any
 from . import yaml_tree
 from .conversion import Converter
 from .documents import Finisher
+from .files import MAX_ENTRIES, entries_in
 from .model import VERSION, Description, Finding, Item, Keys, Node, Origin, Reading
 from .names import MAX_NAMES, fold, natural_key, nearest
 from .overlay import MAX_KEYS_PER_NAME, Layer, crowding, merge, stack
@@ -27,12 +28,16 @@ _KEYS_OF_OTHER_FORMATS = {
 
 def read(files: Mapping[str, bytes]) -> Reading | None:
     """Return None if no file is part of a description."""
+    entries = {path: entries_in(files[path]) for path in sorted(files)}
+    if sum(entries.values()) > MAX_ENTRIES:
+        problem = f"the YAML files have more than the limit of {MAX_ENTRIES:,} lines and commas; this one has the most"
+        return _refusal(max(entries, key=entries.__getitem__), None, problem)
     sections = _Sections()
-    for path in sorted(files):
+    for path in entries:
         try:
             sections.add_file(path, files[path])
         except TooLargeError as error:
-            return Reading(Description({}, {}, ()), [Finding("error", path, error.line, str(error))], whole=False)
+            return _refusal(path, error.line, str(error))
     if not sections.seen:
         return None
     findings = sections.converter.findings
@@ -40,6 +45,10 @@ def read(files: Mapping[str, bytes]) -> Reading | None:
     if not description.sites and all(finding.severity != "error" for finding in findings):
         findings.append(Finding("error", sections.seen[0], 1, "expected at least one site under the key `sites`"))
     return Reading(description, list(dict.fromkeys(findings)), sections.whole and not sections.converter.skipped_names)
+
+
+def _refusal(path: str, line: int | None, problem: str) -> Reading:
+    return Reading(Description({}, {}, ()), [Finding("error", path, line, problem)], whole=False)
 
 
 class _Sections:

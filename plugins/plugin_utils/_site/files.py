@@ -12,6 +12,7 @@ from ...module_utils._resources.errors import BadInputError, explain
 
 MAX_FILES = 500_000
 MAX_FILE_BYTES = 64 << 20
+MAX_ENTRIES = 5_000_000
 
 
 class Tree(Protocol):
@@ -57,6 +58,11 @@ class DirectoryTree:
             if len(entries) + len(pending) > MAX_FILES:
                 raise BadInputError(f"{self._directory} holds more than the limit of {MAX_FILES:,} files")
         return entries
+
+
+def entries_in(content: bytes) -> int:
+    """Count lines and commas, which bound the work of parsing and take no time to count."""
+    return max(content.count(b"\n"), content.count(b"\r")) + content.count(b",")
 
 
 def open_tree(directory: Path, at: str | None = None) -> Tree:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from .files import MAX_ENTRIES, entries_in
 from .grid5000_nodes import MAX_DEPTH, ShapeError, check_depth, check_shape, lift
 from .model import VERSION, Description, Finding, Item, Node, Origin, Reading
 from .names import natural_key
@@ -108,6 +109,8 @@ def _without_secret(mapping: dict[str, Any]) -> dict[str, Any]:
 
 
 def _parse(content: bytes, section: str) -> dict[str, Any]:
+    if len(content) > MAX_ENTRIES and entries_in(content) > MAX_ENTRIES:
+        raise ShapeError("", f"more than the limit of {MAX_ENTRIES:,} lines and commas", 1)
     try:
         document = json.loads(content, object_hook=_without_secret if _SECRET.encode() in content else None)
     except json.JSONDecodeError as error:

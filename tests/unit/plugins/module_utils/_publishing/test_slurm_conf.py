@@ -88,3 +88,11 @@ def test_an_edit_made_meanwhile_is_not_lost(tmp_path):
 def test_what_cannot_be_read_is_refused_with_its_place(tmp_path, line):
     with pytest.raises(BadInputError, match=r"slurm\.conf:(2:| Include)"):
         edited(tmp_path, f"# nodes\n{line}\n".encode(), {"n1": ["x_a"]})
+
+
+@pytest.mark.parametrize(
+    ("text", "line"), [(b"# nodes\rNodeName=n1\r", 1), (b"ClusterName=a\r\nNodeName=n1\r  NodeName=n2\n", 2)]
+)
+def test_lines_that_end_in_a_bare_return_are_refused(tmp_path, text, line):
+    with pytest.raises(BadInputError, match=rf"slurm\.conf:{line}: a line ends in CR alone"):
+        edited(tmp_path, text, {"n1": ["x_a"]})

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 from ansible_collections.nacre.hpc.plugins.module_utils._resources.errors import BadInputError
-from ansible_collections.nacre.hpc.plugins.plugin_utils._jobs import source
+from ansible_collections.nacre.hpc.plugins.plugin_utils._jobs import reading, source
 from ansible_collections.nacre.hpc.plugins.plugin_utils._jobs.reading import read_log
 from ansible_collections.nacre.hpc.plugins.plugin_utils._jobs.record import Job
 from ansible_collections.nacre.hpc.plugins.plugin_utils._jobs.summary import summarise
@@ -129,6 +129,33 @@ def test_an_endless_line_is_refused(read, monkeypatch):
     monkeypatch.setattr(source, "MAX_LINE", 1 << 20)
     with pytest.raises(BadInputError, match="a line of more than 1 MiB"):
         read(gzip.compress(b"1" * (2 << 20)))
+
+
+SWF_ROW = b"1 0 0 60 1 -1 -1 1 60 -1 1 1 1 1 1 1 -1 -1\n"
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize(("limit", "most"), [("MAX_LINES", 4000), ("MAX_CHARACTERS", 4000 * len(SWF_ROW))])
+def test_a_log_past_a_limit_is_refused_before_its_jobs_are_read(read, monkeypatch, pack, limit, most):
+    monkeypatch.setattr(source, limit, most)
+    assert len(read(pack(SWF_ROW * 4000)).jobs) == 4000
+    monkeypatch.setitem(reading._READERS, "swf", lambda log: pytest.fail(f"read from line {next(log.blocks())[0]}"))
+    with pytest.raises(BadInputError, match=r"log has more than the limit of .* lines or .* GiB of text"):
+        read(pack(SWF_ROW * 4001))
+
+
+def test_a_pipe_is_read_once_and_up_to_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "MAX_LINES", 4000)
+
+    def piped(rows):
+        (tmp_path / "log").write_bytes(SWF_ROW * rows)
+        with (tmp_path / "log").open() as file:
+            monkeypatch.setattr("sys.stdin", file)
+            return read_log("-")
+
+    assert len(piped(4000).jobs) == 4000
+    with pytest.raises(BadInputError, match="standard input has more than the limit of 4,000 lines"):
+        piped(4001)
 
 
 @pytest.mark.parametrize(
