@@ -43,5 +43,6 @@ history_option = click.option(
     "history_directory",
     type=click.Path(file_okay=False, path_type=Path),
     metavar="DIR",
-    help="Where runs are kept. By default $NACRE_HISTORY, /var/lib/nacre if it exists, or else ~/.local/state/nacre.",
+    help="The history of drift runs and jobs. "
+    "By default $NACRE_HISTORY, /var/lib/nacre if it exists, or else ~/.local/state/nacre.",
 )
