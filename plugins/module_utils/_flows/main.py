@@ -19,10 +19,9 @@ from .floors import Floors
 from .limits import Limits
 from .reports import table_of
 from .service import Service, withdraw_reports
-from .settings import FLOORS_DIRECTORY, PROGRAM, RUN_DIRECTORY, SETTINGS_FILE, Settings, load_settings
+from .settings import FLOORS_DIRECTORY, PROGRAM, RUN_DIRECTORY, SETTINGS_FILE, STATUS_NAME, Settings, load_settings
 from .switch import Run, run_tool
 
-_STATUS_FILE = "status.json"
 _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
@@ -57,7 +56,7 @@ def _alone(directory: Path) -> Iterator[None]:
 
 
 def _serve(settings: Settings, directory: Path, run: Run) -> None:
-    service = Service(settings, Floors(settings.floors, FLOORS_DIRECTORY), directory / _STATUS_FILE, run, Limits())
+    service = Service(settings, Floors(settings.floors, FLOORS_DIRECTORY), directory / STATUS_NAME, run, Limits())
     endings: list[int] = []
     for number in _ENDING_SIGNALS:
         signal.signal(number, lambda number, _frame: endings.append(number))
@@ -68,7 +67,7 @@ def _serve(settings: Settings, directory: Path, run: Run) -> None:
             while not endings and (remaining := due - time.monotonic()) > 0:
                 time.sleep(min(remaining, 0.2))
     finally:
-        withdraw_reports(directory / _STATUS_FILE, settings.metrics_file)
+        withdraw_reports(directory / STATUS_NAME, settings.metrics_file)
 
 
 def _status(path: Path, *, as_json: bool) -> str:
@@ -87,7 +86,7 @@ def main(arguments: Sequence[str] | None = None, directory: Path = RUN_DIRECTORY
     options = _parser().parse_args(arguments)
     try:
         if options.command == "status":
-            print(_status(directory / _STATUS_FILE, as_json=options.json))
+            print(_status(directory / STATUS_NAME, as_json=options.json))
         else:
             settings = load_settings(options.settings)
             with _alone(directory):

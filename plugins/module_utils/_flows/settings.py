@@ -15,6 +15,7 @@ from .._resources.units import format_rate, parse_rate
 PROGRAM = "nacre-flow-control"
 SETTINGS_FILE = Path("/etc/nacre/flow-control.json")
 RUN_DIRECTORY = Path("/run/nacre-flow-control")
+STATUS_NAME = "status.json"
 #: Each `*.json` in it has `floors` as the settings do, and is read at every sample.
 FLOORS_DIRECTORY = Path("/etc/nacre/flow-control.floors")
 

@@ -45,7 +45,7 @@ def run_tool(program: str, *arguments: str) -> str:
 class Port:
     name: str
     bridge: str
-    #: OpenFlow's number for it on its bridge.
+    #: OpenFlow's number for it on its bridge. It tells a port from an earlier one of the same name.
     number: int
     kind: str = field(default="", compare=False)
     #: Bits per second, or 0 where the device does not say.

@@ -13,7 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from .._flows.limits import OLDEST_KERNEL
-from .._flows.settings import FLOORS_DIRECTORY, PROGRAM, RUN_DIRECTORY, SETTINGS_FILE, Settings, load_settings
+from .._flows.settings import (
+    FLOORS_DIRECTORY,
+    PROGRAM,
+    RUN_DIRECTORY,
+    SETTINGS_FILE,
+    STATUS_NAME,
+    Settings,
+    load_settings,
+)
 from .._host.builds import Build, Program, try_out
 from .._host.changes import Change, apply_all, report
 from .._host.files import plan_file, plan_link, plan_removal, remove_if_empty
@@ -128,7 +136,7 @@ class Installation:
 
     def _await_sample(self, settings: Settings) -> list[str]:
         """A switch that is down is no fault of the service, which waits for it."""
-        status = self._machine.path(str(RUN_DIRECTORY)) / "status.json"
+        status = self._machine.path(str(RUN_DIRECTORY)) / STATUS_NAME
         deadline = time.monotonic() + 2 * settings.interval + _PATIENCE
         while not status.exists():
             if self._units.has_failed(SERVICE):

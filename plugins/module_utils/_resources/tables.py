@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+_PLURALS = {"MiB": "MiB", "switch": "switches"}
+
 
 def printable(text: str) -> str:
     """Control characters become spaces, so that text that others wrote cannot steer the terminal."""
     return text if text.isprintable() else "".join(char if char.isprintable() else " " for char in text)
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or _PLURALS.get(one, one + 's')}"
 
 
 def cell(value: object) -> str:

@@ -6,17 +6,13 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from ...module_utils._resources.tables import printable, table
+from ...module_utils._resources.tables import counted, printable, table
 
 __all__ = ["counted", "print_json", "print_table", "printable", "say"]
 
 
 def say(message: str) -> None:
     print("\n".join(map(printable, message.split("\n"))), file=sys.stderr, flush=True)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def print_json(value: object) -> None:

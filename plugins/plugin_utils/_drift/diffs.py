@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 import json
-import os
+import operator
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -121,7 +122,11 @@ def _without_old_secret(line: str, added: Sequence[str], secret_starts: set[str]
     starts = [each.partition(HIDDEN)[0] for each in added if HIDDEN in each]
     if not starts or not line.strip():
         return line
-    return max((os.path.commonprefix([start, line]) for start in starts), key=len) + HIDDEN  # noqa: RUF071
+    return line[: max(_alike_for(start, line) for start in starts)] + HIDDEN
+
+
+def _alike_for(one: str, other: str) -> int:
+    return sum(itertools.takewhile(bool, map(operator.eq, one, other)))
 
 
 def _prepared(text: str, secrets: Secrets) -> list[str]:

@@ -9,7 +9,7 @@ from datetime import datetime
 
 import click
 
-from ...module_utils._resources.tables import printable
+from ...module_utils._resources.tables import counted, printable
 from .._site.names import fold
 from .model import EXCUSED, FAILED, FIXED, GIT, HOST, NEW, STILL, UNKNOWN, UNREACHABLE, Diff, Finding, Run
 
@@ -20,7 +20,7 @@ _DIFF_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
 def headline(run: Run) -> str:
     states = ", ".join(f"{count} {state}" for state, count in run.counts.items() if count)
-    return f"{len(run.hosts)} host{'' if len(run.hosts) == 1 else 's'}: {states}"
+    return f"{counted(len(run.hosts), 'host')}: {states}"
 
 
 def render(run: Run, diffs: bool = True, *, full: bool = False, colour: bool = False) -> str:

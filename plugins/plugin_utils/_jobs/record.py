@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from ...module_utils._resources.tables import counted
+
 Status = Literal["completed", "failed", "timeout", "cancelled", "unknown"]
 
 _EXAMPLES = 3
@@ -75,6 +77,5 @@ class JobLog:
         """One line for each reason, the commonest first."""
         ranked = sorted(self.skipped.items(), key=lambda item: -item[1].count)
         return [
-            f"skipped {skipped.count} row{'s' * (skipped.count != 1)}: {reason} ({skipped.examples[0]})"
-            for reason, skipped in ranked
+            f"skipped {counted(skipped.count, 'row')}: {reason} ({skipped.examples[0]})" for reason, skipped in ranked
         ]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._resources.errors import BadInputError
+from ...module_utils._resources.documents import DamagedError
 from .stored import load, store
 
 LOG = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class Ports:
             try:
                 with contextlib.suppress(FileNotFoundError):
                     ports[path.stem] = load(Port, path)
-            except BadInputError as error:
+            except DamagedError as error:
                 LOG.error("%s", error)
         return ports
 

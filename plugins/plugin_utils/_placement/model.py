@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from ...module_utils._resources.tables import counted
 from ...module_utils._resources.units import MIB
 from .._site.model import Description
 from .._site.rules import rules_of, zone_of
@@ -15,7 +16,6 @@ from .explanation import explained
 from .fits import Effort, Take
 from .ground import Ground
 from .obstruction import blocker_of, hidden_chance
-from .pools import counted
 from .request import Request
 from .scope import UnreadError
 from .search import Search

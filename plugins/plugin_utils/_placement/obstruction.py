@@ -8,6 +8,7 @@ from itertools import islice
 
 import numpy as np
 
+from ...module_utils._resources.tables import counted
 from .cases import Case
 from .explanation import steps
 from .fits import Effort
@@ -16,7 +17,6 @@ from .hierarchy.groups import needs_fine_cells
 from .hierarchy.shapes import shape_of
 from .hierarchy.shortage import shortage
 from .occupancy import has_known_end
-from .pools import counted
 from .request import Request
 from .scope import QUEUES, Scope
 from .search import Search

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...module_utils._resources.tables import counted
 from ...module_utils._resources.units import MIB, format_duration
 from .arrays import Flags, Ints
 from .occupancy import Occupancy
@@ -17,7 +18,6 @@ from .table import CORES, MAX_AMOUNT, MEMORY
 _ANY = Span(1)
 #: Some 300 years, which keeps a start within the calendar.
 _LONGEST_BACKLOG = 10**10
-_PLURALS = {"MiB": "MiB", "switch": "switches"}
 
 
 def refusal(queue: Queue, account: str | None, walltime: int) -> str | None:
@@ -39,10 +39,6 @@ def limits(queue: Queue) -> list[str]:
         *([] if queue.max_cores_per_node is None else [f"at most {counted(queue.max_cores_per_node, 'core')} a node"]),
         *([] if memory is None else [f"at most {memory // MIB} MiB a node"]),
     ]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun if count == 1 else _PLURALS.get(noun, noun + 's')}"
 
 
 def node_span(queue: Queue) -> Span:

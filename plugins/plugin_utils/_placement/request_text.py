@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from datetime import datetime, tzinfo
 
-from .pools import counted
+from ...module_utils._resources.tables import counted
 from .relaxing import first_guests, joined
 from .request import NODE, Demand, Group, Request
 from .sieves import conjuncts

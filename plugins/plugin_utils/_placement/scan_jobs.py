@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...module_utils._resources.errors import RefusedError, UnknownError
+from ...module_utils._resources.tables import counted
 from ...module_utils._resources.units import MIB, format_size
 from ...module_utils._shell.layers import MAX_GUESTS
 from .answer import Answer
@@ -17,7 +18,7 @@ from .cases import Case
 from .cluster_jobs import Sizing, place_cluster
 from .fits import Effort
 from .model import Model
-from .pools import Pool, counted, node_span, refusal
+from .pools import Pool, node_span, refusal
 from .replicas.hardware import core_speed
 from .replicas.planning import Plan
 from .request import Alternative, Demand, Guest, Request

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._resources.errors import BadInputError, explain
+from ...module_utils._resources.tables import counted
 from ...module_utils._resources.units import approximate_size, format_duration
 from .._site.model import Description
 from .._site.rules import listings_of
-from .pools import counted
 from .replicas.hardware import read_core_rate
 from .replicas.listing import Listing
 from .replicas.members import Setting, described

@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from ...module_utils._resources.conditions import Condition
+from ...module_utils._resources.tables import counted
 from ...module_utils._resources.units import approximate_size, format_frequency, format_rate
 from .arrays import Flags, Ints
 from .bindings import Binding
 from .occupancy import Occupancy
-from .pools import counted
 from .request import NODE, PARTS, Demand
 from .table import CORES, GPUS, NodeTable, amounts_of
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, timedelta
 from typing import Literal
 
+from ...module_utils._resources.tables import counted
 from ...module_utils._resources.units import format_duration
 from .._drift.model import EXCUSED, FAILED, FIXED, HARDWARE, UNREACHABLE, Finding, Run
 from .clock import DAY, HOUR, Clock
@@ -50,17 +51,13 @@ def concerns(
     return sorted(found, key=lambda concern: _LEVELS.index(concern.level))
 
 
-def _counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
-
-
 def _alike(level: Level, one: str, many: str, reasons: Iterable[tuple[Machine, str]]) -> Iterator[Concern]:
     names = defaultdict(list)
     for machine, reason in reasons:
         names[reason].append(machine.name)
     if names:
         lines = (Line(fold(names[reason]), reason) for reason in sorted(names, key=lambda each: -len(names[each])))
-        yield Concern(level, _counted(sum(map(len, names.values())), one, many), tuple(lines))
+        yield Concern(level, counted(sum(map(len, names.values())), one, many), tuple(lines))
 
 
 def _of_sources(run: Run | None, silent: Mapping[str, str], clock: Clock, max_age: int) -> Iterator[Concern]:
@@ -71,7 +68,7 @@ def _of_sources(run: Run | None, silent: Mapping[str, str], clock: Clock, max_ag
         limit = Line("", f"One is expected every {format_duration(max_age)}. What follows may be out of date.")
         yield Concern("urgent", f"The last drift run is {clock.span(run.ended)} old", (limit,), "drift")
     if silent:
-        title = _counted(len(silent), "batch system", "batch systems") + " gave no answer"
+        title = counted(len(silent), "batch system") + " gave no answer"
         yield Concern("urgent", title, tuple(Line(*entry) for entry in silent.items()), "usage")
     if run and run.warnings:
         yield Concern("notice", "The drift run gave warnings", tuple(Line("", text) for text in run.warnings), "drift")
@@ -112,7 +109,7 @@ def _of_findings(seen: Sequence[Finding], clock: Clock) -> Iterator[Concern]:
     def concern(level: Level, one: str, many: str, findings: Sequence[Finding]) -> Iterator[Concern]:
         if findings:
             lines = tuple(Line(fold(finding.hosts), finding.summary) for finding in findings)
-            yield Concern(level, _counted(len(findings), one, many), lines, "drift")
+            yield Concern(level, counted(len(findings), one, many), lines, "drift")
 
     hardware = [finding for finding in seen if finding.open and finding.kind == HARDWARE]
     others = [finding for finding in seen if finding.open and finding.kind != HARDWARE]
@@ -128,7 +125,7 @@ def _of_findings(seen: Sequence[Finding], clock: Clock) -> Iterator[Concern]:
         if finding.acknowledgement and finding.acknowledgement.until <= horizon and finding.age != FIXED
     )
     if ending:
-        title = _counted(len(ending), "acknowledgement ends", "acknowledgements end") + " within a week"
+        title = counted(len(ending), "acknowledgement ends", "acknowledgements end") + " within a week"
         yield Concern("notice", title, ending, "drift")
 
 
@@ -145,18 +142,16 @@ def _of_batch_systems(fleet: Fleet, machines: Sequence[Machine], clock: Clock) -
         if clock.now < each.start <= clock.now + DAY and not each.nodes.isdisjoint(out)
     }
     if short:
-        title = _counted(len(short), "coming reservation has", "coming reservations have") + " nodes out of service"
+        title = counted(len(short), "coming reservation has", "coming reservations have") + " nodes out of service"
         yield Concern("warning", title, tuple(short.values()), "schedule")
 
     stuck = tuple(
-        Line(queue.submit_host, f"{queue.name}, with {_counted(queue.waiting_jobs, 'job', 'jobs')}")
+        Line(queue.submit_host, f"{queue.name}, with {counted(queue.waiting_jobs, 'job')}")
         for queue in fleet.state.queues
         if queue.waiting_jobs and not queue.open
     )
     if stuck:
-        yield Concern(
-            "warning", "Work waits in " + _counted(len(stuck), "closed queue", "closed queues"), stuck, "usage"
-        )
+        yield Concern("warning", "Work waits in " + counted(len(stuck), "closed queue"), stuck, "usage")
 
     heard = {load.submit_host for load in fleet.state.nodes.values()}
     missing = (
@@ -170,4 +165,4 @@ def _of_batch_systems(fleet: Fleet, machines: Sequence[Machine], clock: Clock) -
     if fleet.undescribed:
         count = sum(map(len, fleet.undescribed.values()))
         lines = tuple(Line(fold(names), f"reported by {host}") for host, names in fleet.undescribed.items())
-        yield Concern("notice", _counted(count, "node is", "nodes are") + " not in the description", lines)
+        yield Concern("notice", counted(count, "node is", "nodes are") + " not in the description", lines)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from ....module_utils._resources.tables import counted
 from ..arrays import Ints
-from ..pools import counted
 from ..request import NODE, Group
 from ..table import CORES
 from .shapes import Shape

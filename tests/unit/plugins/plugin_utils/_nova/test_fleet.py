@@ -1,5 +1,6 @@
 import pytest
-from ansible_collections.nacre.hpc.plugins.module_utils._resources.errors import BadInputError, UnknownError
+from ansible_collections.nacre.hpc.plugins.module_utils._resources.documents import DamagedError
+from ansible_collections.nacre.hpc.plugins.module_utils._resources.errors import UnknownError
 from ansible_collections.nacre.hpc.plugins.plugin_utils._nova.calls import NoSuchServerError
 from ansible_collections.nacre.hpc.plugins.plugin_utils._nova.fleet import Fleet, Note, describe
 from ansible_collections.nacre.hpc.plugins.plugin_utils._nova.messages import Order, Server
@@ -144,7 +145,7 @@ def test_one_list_serves_all_servers_of_a_user_and_none_is_made_while_they_are_f
 @pytest.mark.parametrize(("text", "problem"), [("{", "damaged"), ("[]", "damaged"), ('{"version": 2}', "format 2")])
 def test_a_note_that_cannot_be_read_is_named(tmp_path, restarted, text, problem):
     (tmp_path / "one.json").write_text(text)
-    with pytest.raises(BadInputError, match=f"one.json .*{problem}"):
+    with pytest.raises(DamagedError, match=f"one.json .*{problem}"):
         restarted()
 
 
