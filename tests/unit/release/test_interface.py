@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+from collections import defaultdict
 from pathlib import Path
 
 import click
@@ -41,7 +42,9 @@ NOW = "2026-09-21T14:13:20Z"
 SITE, STATE, HISTORY = "--site typed/description", "--state typed/state.json", "--history history"
 #: Any other key is data.
 KEY = re.compile("[a-z][a-z0-9_]{2,}|[a-z]{2}|[A-Z][a-z][A-Za-z]+")
-#: By name, commands that run on the samples alone. Their output's keys are pinned.
+TYPES = {dict: "object", list: "list", tuple: "list", str: "string", int: "number", float: "number", bool: "bool"}
+TYPES[type(None)] = "null"
+#: By name, commands that run on the samples alone. Their output's keys and types are pinned.
 NACRE = {
     "choose": f"choose typed/job.yml {SITE} {STATE} {HISTORY} --now {NOW} --user alice",
     "drift": f"drift --last {HISTORY}",
@@ -143,15 +146,6 @@ def plugin_facts():
         yield from (f"action group {group} {member}" for member in members)
 
 
-def description_facts(shape, path=""):
-    if shape.kind:
-        yield f"description {path}: {shape.kind}"
-    yield from (f"description {path}: choices {choice}" for choice in shape.choices)
-    inner = {f".{key}": each for key, each in shape.keys.items()} | {".*": shape.entries, "[]": shape.items}
-    for step, each in inner.items():
-        yield from description_facts(each, path + step) if each else ()
-
-
 def flag_facts(owner, words, takes, choices, default):
     yield from (f"{owner} {word}: {takes}" for word in words)
     yield from (f"{owner} {words[-1]}: choices {choice}" for choice in choices or ())
@@ -199,33 +193,55 @@ def command_facts():
     yield from argparse_facts("command nacre-flow-control", flow_control._parser())
 
 
-def key_facts(owner, value, path=""):
+def description_facts(shape, path=""):
+    if shape.kind:
+        yield f"description {path}: {shape.kind}"
+    yield from (f"description {path}: choices {choice}" for choice in shape.choices)
+    inner = {f".{key}": each for key, each in shape.keys.items()} | {".*": shape.entries, "[]": shape.items}
+    for step, each in inner.items():
+        yield from description_facts(each, path + step) if each else ()
+
+
+def value_types(owner, value, path=""):
+    """Yield each place in a document with the type there. The places in a list are one, and end in []."""
+    yield f"json {owner} {path or '.'}", TYPES[type(value)]
     if isinstance(value, dict):
         for key, part in value.items():
-            inner = f"{path}.{key if KEY.fullmatch(key) else '*'}"
-            yield f"json {owner} {inner}"
-            yield from key_facts(owner, part, inner)
+            yield from value_types(owner, part, f"{path}.{key if KEY.fullmatch(key) else '*'}")
     elif isinstance(value, list):
         for part in value:
-            yield from key_facts(owner, part, f"{path}[]")
+            yield from value_types(owner, part, f"{path}[]")
 
 
-def json_facts(capfd):
+def type_facts(seen, pinned):
+    """A pinned line holds while it has every type seen, so that it does not matter which of them a run shows."""
+    allowed = dict(line.rsplit(": ", 1) for line in pinned if line.startswith("json "))
+    found = defaultdict(set)
+    for place, kind in seen:
+        found[place].add(kind)
+    for place, kinds in found.items():
+        holds = kinds <= set(allowed.get(place, "").split(" or "))
+        yield f"{place}: {allowed[place] if holds else ' or '.join(sorted(kinds, key=[*TYPES.values()].index))}"
+    # A list may be empty.
+    yield from (f"{place}: {kinds}" for place, kinds in allowed.items() if place.endswith("[]") and place not in found)
+
+
+def json_types(capfd):
     for program, run, commands in (("nacre", main, NACRE), ("hvsh", hvsh.main, HVSH)):
         for name, words in commands.items():
             run([*words.split(), "--json"])
             printed = capfd.readouterr()
             assert printed.out, f"{program} {words}: {printed.err}"
-            yield from key_facts(f"{program} {name}", json.loads(printed.out))
+            yield from value_types(f"{program} {name}", json.loads(printed.out))
     history = History(Path("history"))
     tickets = Tickets(history, "alice")
     ticket = tickets.get("nacre-count-0123456789ab")
     reserved = Reserved("course", {"login1": Booking("course", ("gaia-1",), 0, 60)})
-    yield from key_facts("nacre submit, follow, cancel", Report(ticket, tickets.end_of(ticket)).to_json())
-    yield from key_facts("nacre reserve, release", reserved.to_json(load(Path("typed/description"))))
+    yield from value_types("nacre submit, follow, cancel", Report(ticket, tickets.end_of(ticket)).to_json())
+    yield from value_types("nacre reserve, release", reserved.to_json(load(Path("typed/description"))))
     checked = node_check.Result(Verdict("mismatch", (Finding("architecture.nb_cores", 8, 6),)), "", Outcome())
-    yield from key_facts("nacre-node-check", node_check._record(checked, node_check.Memory()))
-    yield from key_facts("webhook", payload(News((Item("new", ("gaia-1",), ""),), run=last_run(history)), "control"))
+    yield from value_types("nacre-node-check", node_check._record(checked, node_check.Memory()))
+    yield from value_types("webhook", payload(News((Item("new", ("gaia-1",), ""),), run=last_run(history)), "control"))
 
 
 @pytest.fixture
@@ -246,12 +262,33 @@ def among_samples(tmp_path, monkeypatch):
 
 
 def test_the_public_interface_is_the_pinned_one(printed_with_stand_ins, among_samples, capfd):
-    facts = {*role_facts(), *playbook_facts(), *plugin_facts(), *command_facts(), *json_facts(capfd)}
-    facts.update(fact for name, printed in printed_with_stand_ins.items() for fact in key_facts(name, printed))
-    facts.update(description_facts(shape_of()), (f"property {name}: {kind}" for name, (kind, _) in DERIVED.items()))
     pinned = set(SNAPSHOT.read_text(encoding="utf-8").splitlines())
+    seen = [each for name, printed in printed_with_stand_ins.items() for each in value_types(name, printed)]
+    facts = {*role_facts(), *playbook_facts(), *plugin_facts(), *command_facts()}
+    facts.update(description_facts(shape_of()), (f"property {name}: {kind}" for name, (kind, _) in DERIVED.items()))
+    facts.update(type_facts([*seen, *json_types(capfd)], pinned))
     assert not pinned - facts, "\n".join(["Users rely on these, which are gone or changed:", *sorted(pinned - facts)])
     if os.environ.get("NACRE_PIN"):
         SNAPSHOT.write_text("".join(f"{fact}\n" for fact in sorted(facts)), encoding="utf-8")
     else:
         assert facts == pinned, "\n".join(["These are new; `make pin` accepts them:", *sorted(facts - pinned)])
+    untyped = sorted(fact for fact in facts if fact.startswith("json ") and fact.endswith(": null"))
+    assert not untyped, "\n".join([f"In {SNAPSHOT.name}, add the other type, as in `string or null`:", *untyped])
+
+
+@pytest.mark.parametrize(
+    ("document", "changed"),
+    [
+        ({"wait": 1, "nodes": ["n1"]}, None),
+        ({"wait": 1.5, "nodes": []}, None),
+        ({"wait": None, "nodes": []}, None),
+        ({"wait": "1", "nodes": []}, ".wait: number or null"),
+        ({"wait": True, "nodes": []}, ".wait: number or null"),
+        ({"nodes": []}, ".wait: number or null"),
+        ({"wait": 1, "nodes": None}, ".nodes: list"),
+        ({"wait": 1, "nodes": ["n1", 2]}, ".nodes[]: string"),
+    ],
+)
+def test_a_change_of_type_is_noticed(document, changed):
+    pinned = {f"json x {fact}" for fact in (".: object", ".wait: number or null", ".nodes: list", ".nodes[]: string")}
+    assert pinned - set(type_facts(value_types("x", document), pinned)) == ({f"json x {changed}"} if changed else set())
