@@ -26,7 +26,8 @@ class Logs:
 
     def read(self, *, quiet: bool = False) -> JobLog:
         """Says on standard error what was skipped."""
-        from .._jobs.reading import read_log, without_collection
+        from .._collector import without_collection
+        from .._jobs.reading import read_log
 
         columns = self.columns.replace(",", " ").replace("|", " ").split() if self.columns else ()
         with without_collection():

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import gc
 import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC
@@ -12,6 +10,7 @@ from pathlib import Path
 
 from ...module_utils._resources.errors import BadInputError
 from ...module_utils._resources.hours import zone_named
+from .._collector import without_collection
 from . import gridengine, lsf, pbs, sacct, sacct_json, sacct_table, swf
 from .record import Job, JobLog
 from .source import Hints, Source, opened
@@ -122,15 +121,3 @@ def _drop_repeats(log: JobLog, first: int, earlier: set[Job], path: Path) -> Non
         log.skip("also in an earlier file", f"{path}, job {job.id}")
     log.jobs[first:] = [job for job in added if job not in earlier]
     earlier.update(added)
-
-
-@contextlib.contextmanager
-def without_collection() -> Iterator[None]:
-    """Or the collector walks through all jobs again and again."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()

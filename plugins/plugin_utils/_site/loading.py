@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import gc
 from pathlib import Path
 
 from ...module_utils._resources.errors import BadInputError
+from .._collector import without_collection
 from . import grid5000
 from .files import Tree, open_tree
 from .model import Description, Finding, Reading
@@ -35,14 +35,8 @@ def load_tree(tree: Tree, directory: Path) -> Description:
 
 def read(tree: Tree, directory: Path) -> Reading:
     """Read as much as can be read."""
-    # Documents hold no cycles, and the collector's passes over them would grow faster than the site.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with without_collection():
         reading = _read_either_spelling(tree, directory)
-    finally:
-        if collecting:
-            gc.enable()
     if reading is None:
         raise NoDescriptionError(
             f"{directory} holds no site description: expected YAML files with the key `sites`, "
