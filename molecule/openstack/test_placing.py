@@ -154,5 +154,6 @@ def test_one_virtual_cluster_spans_a_cloud_host_and_a_batch_node(run, physics, s
         assert "changed=0" in cluster()
     finally:
         cluster(state="absent")
-    assert not list(physics.compute.servers(name="mixed"))
+    # Nova lists a server for a moment after it has deleted it.
+    assert {each.status for each in physics.compute.servers(name="mixed")} <= {"DELETED"}
     assert physics.network.find_network("nacre-mixed") is None

@@ -141,16 +141,25 @@ def test_a_shelved_server_leaves_the_cluster_and_returns_with_its_disk(guest, ph
     assert traces.jobs(guest, "running")
 
 
-def test_what_a_job_cannot_do_is_refused_and_harms_nothing(guest, admin, physics, network, qemu_flavor, eventually):
+def test_what_a_job_cannot_do_is_refused_and_harms_nothing(
+    guest, admin, physics, network, qemu_flavor, root, eventually
+):
     """After the unshelving, because Nova goes on scheduling by the flavor of a resize that has failed."""
+
+    def reverts():
+        return root("gateway").ok(f"grep -F {guest.id} /var/log/nova/nova-compute.log").count("reverted task state")
+
     before = boot_id(guest)
     for action, ask, word in (
         ("pause", physics.compute.pause_server, "cannot be paused"),
         ("suspend", physics.compute.suspend_server, "cannot be suspended"),
         ("resize", lambda server: physics.compute.resize_server(server, qemu_flavor.id), "cannot be resized"),
     ):
+        earlier = reverts()
         ask(guest.id)
         assert word in eventually(lambda action=action: outcome(admin, guest, action))
+        # Nova clears the task once more after it has recorded the failure, which would cut the next action short.
+        eventually(lambda earlier=earlier: reverts() > earlier)
         guest.wait_for("ACTIVE")
     with pytest.raises(openstack.exceptions.BadRequestException, match="not supported"):
         physics.compute.create_server_interface(guest.id, net_id=network.id)
