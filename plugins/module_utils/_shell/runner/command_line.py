@@ -104,6 +104,9 @@ def _firmware(machine: Machine) -> list[str]:
     arguments += ["-machine", "pflash0=code,pflash1=variables"]
     if firmware.needs_smm:
         arguments += ["-machine", "smm=on", "-global", "driver=cfi.pflash01,property=secure,value=on"]
+    if machine.accelerator == "tcg" and machine.qemu.version < (8, 0):
+        # Newer firmware halts, without a word, at a fault in how these emulate CPU hotplug, which no guest uses.
+        arguments += ["-fw_cfg", "name=opt/org.tianocore/X-Cpuhp-Bugcheck-Override,string=yes"]
     return arguments
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.images import Image
-from ansible_collections.nacre.hpc.plugins.module_utils._shell.runner.capabilities import Qemu
+from ansible_collections.nacre.hpc.plugins.module_utils._shell.runner.capabilities import Firmware, Qemu
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.runner.command_line import Machine, qemu_command
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.runner.topology import HostCpu, lay_out
 from ansible_collections.nacre.hpc.plugins.module_utils._shell.spec import resolve
@@ -45,6 +45,14 @@ def test_kvm_gets_the_hosts_cpu_and_emulation_one_that_enterprise_linux_9_accept
 
 def test_older_qemu_does_not_emulate_the_instructions_that_it_gets_wrong():
     assert options("-cpu", accelerator="tcg") == ["max,bmi2=off"]
+
+
+def test_uefi_is_told_to_boot_on_older_emulation_all_the_same():
+    uefi = (Firmware(code="code", variables="template", format="raw", needs_smm=False), Path("variables"))
+    override = "name=opt/org.tianocore/X-Cpuhp-Bugcheck-Override,string=yes"
+    assert options("-fw_cfg", accelerator="tcg", firmware=uefi) == [override]
+    assert not options("-fw_cfg", accelerator="tcg", firmware=uefi, qemu=Qemu("qemu", (8, 0), "q35", has_sandbox=True))
+    assert not options("-fw_cfg", firmware=uefi)
 
 
 def test_the_guest_reaches_out_only_if_the_site_allows_and_nothing_listens_beyond_loopback():
