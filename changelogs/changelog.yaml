@@ -2,7 +2,7 @@
 ancestor: null
 releases:
   0.1.0:
-    release_date: "2026-12-30"
+    release_date: "2026-12-31"
     changes:
       release_summary: >-
         The first release. A team describes its site in git and verifies the nodes against it, and users run virtual

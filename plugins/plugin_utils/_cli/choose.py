@@ -10,7 +10,7 @@ import click
 from ...module_utils._resources.accounts import login_name
 from .options import at_option, history_option, json_option, now_option, site_option
 from .output import print_json
-from .reaching_options import Reaching, reaching_options, state_option
+from .reaching_options import Reaching, reaching_options, state_option, warn_if_old
 
 
 @click.command("choose")
@@ -62,6 +62,8 @@ def command(
     definition = read_definition(job, description, now, user or login_name())
     forecast = Uses(History.find(history_directory), chooser.environments).of(definition.as_job(now))
     state = reaching.state(directory, description, live, state_file)
+    if moment is None:
+        warn_if_old(state, now)
     comparison = chooser.compare(
         definition.request, forecast, state, now=now, deadline=definition.deadline, only=definition.environments
     )

@@ -11,7 +11,7 @@ import click
 
 from .options import at_option, json_option, now_option, site_option
 from .output import print_json
-from .reaching_options import Reaching, cloud_option, reaching_options, state_option
+from .reaching_options import Reaching, cloud_option, reaching_options, state_option, warn_if_old
 from .request_options import PastedCommand, request_options
 
 
@@ -61,6 +61,8 @@ def command(
     now = int(time.time()) if moment is None else read_now(moment, description)
     request = read_request(Typed(**typed), description, now)
     state = reaching.state(directory, description, live, state_file)
+    if moment is None:
+        warn_if_old(state, now)
     answer = Model(description).place(request, state, now=now, explain=explain)
     if as_json:
         print_json(answer.to_json())

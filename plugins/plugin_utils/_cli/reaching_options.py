@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...module_utils._resources.units import format_duration
 from .options import Command, with_options
+from .output import say
 
 if TYPE_CHECKING:
     from .._placement.centre import Centre
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from .._placement.state import State
     from .._placement.state_files import Survey
     from .._site.model import Description
+
+_FRESH_SECONDS = 3600
 
 
 def _only_options(_context: click.Context, _argument: click.Parameter, words: tuple[str, ...]) -> tuple[str, ...]:
@@ -89,6 +93,15 @@ class Reaching:
         if live:
             return state_of(self.survey(description, self.runs(directory, description)), description)
         return read_state(state_file, description) if state_file else None
+
+
+def warn_if_old(state: State | None, now: int) -> None:
+    """In an old state the jobs have ended and no others have come, so the site looks idle."""
+    if state is not None and (age := now - state.time) > _FRESH_SECONDS:
+        say(
+            f"nacre: warning: the state is {format_duration(age - age % 60)} old, so busy nodes may look free; "
+            "use --live, or --now to answer as at its time"
+        )
 
 
 def reaching_options(command: Command) -> Command:

@@ -68,6 +68,14 @@ def test_a_missing_reading_exits_with_3(choose, tmp_path):
     assert (answer["environment"], [each["verdict"] for each in answer["options"]]) == (None, ["unknown", "never"])
 
 
+def test_an_old_state_gets_a_warning(tmp_path, capsys):
+    job, saved = tmp_path / "job.yml", tmp_path / "state.json"
+    job.write_text(json.dumps(JOB))
+    saved.write_text(json.dumps(SLURM_IS_DOWN | {"time": 1_000_000_000}))
+    main(["choose", *map(str, (job, "--site", CENTRE, "--history", tmp_path / "history", "--state", saved))])
+    assert "old, so busy nodes may look free" in capsys.readouterr().err
+
+
 def test_an_unknown_environment_is_bad_input(choose):
     assert "did you mean 'pods'?" in choose(status=2, environments=["pod"])
 

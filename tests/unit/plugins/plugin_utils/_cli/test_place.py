@@ -1,6 +1,7 @@
 import json
 import shlex
 import tarfile
+import time
 from pathlib import Path
 
 import pytest
@@ -84,6 +85,16 @@ def test_the_manuals_virtual_cluster_is_placed_as_it_asks(place, tmp_path):
 def test_saved_state_is_obeyed(place, tmp_path):
     (tmp_path / "state.json").write_text(json.dumps(ALL_BUT_ONE_DRAINED))
     assert place(f"-l nodes=1 --state {tmp_path}/state.json --json")["groups"][0]["nodes"] == ["gaia-1"]
+
+
+@pytest.mark.parametrize(
+    ("age", "words", "warned"), [(60, [], False), (7200, [], True), (7200, ["--now", MONDAY_NOON], False)]
+)
+def test_an_old_state_gets_a_warning_unless_the_time_is_given(tmp_path, capsys, age, words, warned):
+    saved = tmp_path / "state.json"
+    saved.write_text(json.dumps(ALL_BUT_ONE_DRAINED | {"time": int(time.time()) - age}))
+    main(["place", "--site", str(CENTRE), "-l", "nodes=1", "--state", str(saved), *words])
+    assert ("warning: the state is 2h" in capsys.readouterr().err) == warned
 
 
 def test_live_state_is_obeyed(place, monkeypatch):
