@@ -138,6 +138,7 @@ else
 	$(LAB) up default
 	$(PLAY) nacre.hpc.site
 	$(PLAY) nacre.hpc.virtual_cluster
+	@echo 'Try `hvsh list` and `hvsh ssh demo-1` on the submit host.'
 endif
 	@echo 'The lab is up. Log in with `$(LAB) ssh alice@submit`; remove it with `make down`.'
 

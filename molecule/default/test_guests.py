@@ -5,6 +5,10 @@ import shlex
 import pytest
 
 
+def test_whoever_logs_in_after_the_demo_finds_hvsh(alice):
+    assert alice.ok("env -i bash --login -c 'command -v hvsh'") == f"{alice.prefix}/bin/hvsh"
+
+
 def test_a_guest_is_an_ordinary_job_whose_disk_outlives_it(alice, until):
     started = alice.run("hvsh run web --cores 2 --walltime 5m --queue short --constraint blue --native --comment=hello")
     steps = [line.split()[1] for line in started.stderr.splitlines() if "WARNING" not in line]

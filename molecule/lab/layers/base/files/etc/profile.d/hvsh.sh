@@ -1,0 +1,2 @@
+# What a site's module file or profile does for its users.
+PATH=$PATH:/shared/apps/nacre/bin
