@@ -16,13 +16,18 @@ import yaml
 
 _MODULE_UTILS = Path(__file__).parent.parent / "module_utils"
 _MAIN = """\
+import gc
 import os
 import sys
 
 # Python reopens the archive for each import, and an upgrade may move the link through which it was started.
 sys.path[0] = os.path.realpath(sys.path[0])
 
+# What the imports make is kept, and collecting it at the start and at the exit is slow.
+gc.disable()
 from nacre.{module} import main
+gc.freeze()
+gc.enable()
 
 sys.exit(main())
 """
